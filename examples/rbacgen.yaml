@@ -1,0 +1,3 @@
+version: 1
+helm:
+  chart: chart
