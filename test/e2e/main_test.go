@@ -1,0 +1,70 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/rbacgen/rbacgen/test/internal/cli"
+	"github.com/rbacgen/rbacgen/test/internal/cluster"
+	"github.com/rbacgen/rbacgen/test/internal/repo"
+)
+
+// kube is the control plane that all tests share.
+var kube *cluster.Cluster
+
+func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
+	if err := runWithCluster(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runWithCluster(m *testing.M) (err error) {
+	defer cli.Cleanup()
+	defer greeter.Remove()
+	if kube, err = cluster.Start(); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, kube.Stop()) }()
+	// Parallel installs would race to create a chart's CRDs.
+	if err := kube.InstallCRDs(repo.Path("examples/chart/crds")); err != nil {
+		return err
+	}
+	m.Run()
+	return nil
+}
+
+// Requests that many tests make.
+var (
+	listPods     = cluster.List("pods")
+	reviewToken  = cluster.Create("tokenreviews.authentication.k8s.io", "spec: {token: unknown}")
+	reviewAccess = cluster.Create("subjectaccessreviews.authorization.k8s.io",
+		"spec: {user: someone, nonResourceAttributes: {verb: get, path: /metrics}}")
+)
+
+// wantSet fails the test unless got holds exactly the wanted items, in any order.
+func wantSet(t *testing.T, what string, got []string, want ...string) {
+	t.Helper()
+	got, want = slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))
+	if !slices.Equal(got, want) {
+		t.Errorf("%s:\n\t%s\nwant:\n\t%s", what, strings.Join(got, "\n\t"), strings.Join(want, "\n\t"))
+	}
+}
+
+// wantError fails the test unless err mentions text.
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
