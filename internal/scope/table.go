@@ -1,0 +1,161 @@
+// Package scope knows which resources are cluster-scoped.
+//
+// A [Table] layers four sources: the config, the built-in table, the project's
+// API types ([ReadTypes]) and its CRD files ([ReadCRDs]). The package reads
+// bytes, never files.
+package scope
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+)
+
+// GroupResource names a resource. The core group is "".
+type GroupResource struct {
+	Group    string `json:"group"`
+	Resource string `json:"resource"`
+}
+
+// ParseGroupResource reads kubectl's spelling: pods, deployments.apps or deployments.apps/scale.
+func ParseGroupResource(text string) GroupResource {
+	name, subresource, hasSubresource := strings.Cut(text, "/")
+	resource, group, _ := strings.Cut(name, ".")
+	if hasSubresource {
+		resource += "/" + subresource
+	}
+	if group == "core" {
+		group = ""
+	}
+	return GroupResource{Group: group, Resource: resource}
+}
+
+// String returns kubectl's spelling.
+func (gr GroupResource) String() string {
+	if gr.Group == "" {
+		return gr.Resource
+	}
+	parent := gr.Parent().Resource
+	return parent + "." + gr.Group + gr.Resource[len(parent):]
+}
+
+// Parent returns the resource less any subresource.
+func (gr GroupResource) Parent() GroupResource {
+	gr.Resource, _, _ = strings.Cut(gr.Resource, "/")
+	return gr
+}
+
+// Compare orders by group, then resource.
+func (gr GroupResource) Compare(other GroupResource) int {
+	return cmp.Or(cmp.Compare(gr.Group, other.Group), cmp.Compare(gr.Resource, other.Resource))
+}
+
+// Origin says which source told a resource's scope.
+type Origin string
+
+// The sources, strongest first.
+const (
+	FromConfig  Origin = "config"
+	FromBuiltin Origin = "built-in table"
+	FromTypes   Origin = "API type"
+	FromCRD     Origin = "CRD file"
+)
+
+// Resource is what is known about one resource.
+type Resource struct {
+	GroupResource
+	Kind         string
+	Cluster      bool
+	Subresources []string
+	// Verbs is set on a resource that no API serves, to the verbs that the
+	// authorizer is asked about.
+	Verbs []string
+	// Versions is known for built-in resources only.
+	Versions []Version
+	Origin   Origin
+	Position diag.Position
+}
+
+// Version is one API version of a built-in resource.
+type Version struct {
+	Name string
+	// Introduced and Removed are Kubernetes minor versions. Zero means unknown and never.
+	Introduced, Removed int
+}
+
+// Scope returns the word that a CRD would use.
+func (r Resource) Scope() string {
+	if r.Cluster {
+		return "Cluster"
+	}
+	return "Namespaced"
+}
+
+// Table maps resources to what is known about them.
+type Table map[GroupResource]Resource
+
+// Builtin returns a new table of the resources of Kubernetes itself.
+func Builtin() Table {
+	table := make(Table, len(generated)+len(unlisted))
+	for _, r := range slices.Concat(generated, unlisted) {
+		r.Origin = FromBuiltin
+		if more := unlistedSubresources[r.GroupResource]; more != nil {
+			r.Subresources = slices.Concat(r.Subresources, more)
+		}
+		table[r.GroupResource] = r
+	}
+	return table
+}
+
+// Add adds the resources that the table doesn't know yet.
+func (t Table) Add(resources []Resource) {
+	for _, r := range resources {
+		if _, known := t[r.GroupResource]; !known {
+			t[r.GroupResource] = r
+		}
+	}
+}
+
+// Pin sets a resource's scope on the config's word, and keeps what else is known.
+func (t Table) Pin(gr GroupResource, cluster bool, pos diag.Position) {
+	r := t[gr]
+	r.GroupResource, r.Cluster, r.Origin, r.Position = gr, cluster, FromConfig, pos
+	t[gr] = r
+}
+
+// Lookup finds a resource. A subresource with no entry of its own follows its parent.
+func (t Table) Lookup(gr GroupResource) (Resource, bool) {
+	if r, ok := t[gr]; ok {
+		return r, true
+	}
+	r, ok := t[gr.Parent()]
+	return r, ok
+}
+
+// All returns the resources, sorted.
+func (t Table) All() []Resource {
+	return slices.SortedFunc(maps.Values(t), func(a, b Resource) int { return a.Compare(b.GroupResource) })
+}
+
+// InGroup returns one group's resources, sorted.
+func (t Table) InGroup(group string) []Resource {
+	var found []Resource
+	for _, r := range t {
+		if r.Group == group {
+			found = append(found, r)
+		}
+	}
+	slices.SortFunc(found, func(a, b Resource) int { return a.Compare(b.GroupResource) })
+	return found
+}
+
+// WorksInRole reports whether a Role can grant the verb. It is true for an unknown resource.
+func (t Table) WorksInRole(gr GroupResource, verb string) bool {
+	if r, known := t.Lookup(gr); !known || !r.Cluster {
+		return true
+	}
+	return slices.Contains(clusterScopedInRole[gr.Parent()], verb)
+}

@@ -1,0 +1,127 @@
+// Package yamlfile parses users' YAML with positions, and within limits.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+)
+
+const (
+	// MaxSize bounds a YAML file. The largest bundles of CRDs are near 10 MiB.
+	MaxSize = 64 << 20
+	// maxAliasGrowth bounds the nodes that aliases may add to a file.
+	maxAliasGrowth = 100_000
+)
+
+// Read returns the bytes of the file at path, which messages call name.
+func Read(path, name string) ([]byte, error) {
+	data, err := read(path)
+	if pathError, ok := errors.AsType[*os.PathError](err); ok {
+		err = pathError.Err
+	}
+	if err != nil {
+		return nil, fault(diag.Position{File: name}, "can't read the file: "+err.Error())
+	}
+	return data, nil
+}
+
+func read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // opened for reading
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), MaxSize)) + bytes.MinRead)
+	}
+	if _, err := data.ReadFrom(io.LimitReader(file, MaxSize+1)); err != nil {
+		return nil, err
+	}
+	if data.Len() > MaxSize {
+		return nil, fmt.Errorf("it is over the limit of %d MiB; split it", MaxSize>>20)
+	}
+	return data.Bytes(), nil
+}
+
+// Parse returns the root node of each document that is not empty.
+func Parse(name string, data []byte) ([]*yaml.Node, error) {
+	var documents []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	growth := 0
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, Explain(name, data, err)
+		}
+		if alias := overgrown(&document, false, &growth); alias != nil {
+			return nil, fault(Position(name, alias), fmt.Sprintf("aliases expand to more than %d nodes; use fewer, and none inside its own anchor", maxAliasGrowth))
+		}
+		if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+			documents = append(documents, document.Content[0])
+		}
+	}
+}
+
+// overgrown returns the alias at which growth passes the limit, or nil.
+func overgrown(node *yaml.Node, aliased bool, growth *int) *yaml.Node {
+	if aliased {
+		if *growth++; *growth > maxAliasGrowth {
+			return node
+		}
+	}
+	if node.Alias != nil && overgrown(node.Alias, true, growth) != nil {
+		return node
+	}
+	for _, child := range node.Content {
+		if alias := overgrown(child, aliased, growth); alias != nil {
+			return alias
+		}
+	}
+	return nil
+}
+
+// Position returns where a node stands.
+func Position(name string, node *yaml.Node) diag.Position {
+	return diag.Position{File: name, Line: node.Line, Column: node.Column}
+}
+
+var lineNumber = regexp.MustCompile(`line (\d+): (.*)`)
+
+// Explain turns an error of the YAML library into a finding with a position and a fix.
+func Explain(name string, data []byte, err error) error {
+	pos, message := diag.Position{File: name}, strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := lineNumber.FindStringSubmatch(message); match != nil {
+		pos.Line, _ = strconv.Atoi(match[1])
+		message = match[2]
+	}
+	fix := "check the indentation and quotes"
+	// The library may name the line before the one at fault.
+	lines := strings.Split(string(data), "\n")
+	for i := max(pos.Line-1, 0); i < min(pos.Line+1, len(lines)); i++ {
+		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
+			pos.Line, fix = i+1, "indent with spaces, since YAML forbids tabs"
+			break
+		}
+		if strings.Contains(lines[i], "{{") {
+			fix = "put a template in quotes"
+		}
+	}
+	return fault(pos, "not valid YAML: "+message+"; "+fix)
+}
+
+func fault(pos diag.Position, message string) error {
+	return diag.List{{Position: pos, Severity: diag.Error, Message: message}}
+}
