@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/go-logr/logr"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/rbacgen/rbacgen/test/internal/cli"
@@ -36,12 +37,21 @@ func runWithCluster(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, kube.Stop()) }()
-	// Parallel installs would race to create a chart's CRDs.
-	if err := kube.InstallCRDs(repo.Path("examples/chart/crds")); err != nil {
+	if err := installCRDs(); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
+}
+
+// installCRDs installs what all tests need up front, so that they don't race to.
+func installCRDs() error {
+	return errors.Join(
+		kube.InstallCRDs(repo.Path("examples/chart/crds")),
+		kube.DefineResource("cloud.example.com", "machines", "Machine", apiextensionsv1.NamespaceScoped),
+		kube.DefineResource("cloud.example.com", "identities", "Identity", apiextensionsv1.ClusterScoped),
+		kube.DefineResource("ray.io", "rayclusters", "RayCluster", apiextensionsv1.NamespaceScoped),
+	)
 }
 
 // Requests that many tests make.

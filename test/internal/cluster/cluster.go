@@ -100,6 +100,7 @@ func (c *Cluster) startAPIServer() error {
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("authorization-mode", "RBAC").
+		Set("runtime-config", "api/all=true").
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").
 		Set("bind-address", "127.0.0.1").
 		Set("advertise-address", "127.0.0.1").

@@ -60,9 +60,9 @@ func (r Request) In(namespace string) Request {
 	return r
 }
 
-// Status returns the same request for the status subresource.
-func (r Request) Status() Request {
-	r.subresource = "status"
+// Subresource returns the same Get or Patch request for a subresource.
+func (r Request) Subresource(name string) Request {
+	r.subresource = name
 	return r
 }
 
@@ -89,6 +89,16 @@ func (u *User) Cannot(t testing.TB, requests ...Request) {
 		if err := u.Do(t, request); !apierrors.IsForbidden(err) {
 			t.Errorf("%s: %s: got error %v, want Forbidden", u.Name, request, err)
 		}
+	}
+}
+
+// CanIf is Can if allowed, and Cannot otherwise.
+func (u *User) CanIf(t testing.TB, allowed bool, requests ...Request) {
+	t.Helper()
+	if allowed {
+		u.Can(t, requests...)
+	} else {
+		u.Cannot(t, requests...)
 	}
 }
 
