@@ -1,0 +1,81 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	pathPattern = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
+	identifier  = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+)
+
+// CheckPath reports what is wrong with a dotted path into the values.
+func CheckPath(path string) error {
+	if short, ok := strings.CutPrefix(strings.TrimLeft(path, "$."), "Values."); ok {
+		return fmt.Errorf("a values path starts below .Values; write %s", short)
+	}
+	if !pathPattern.MatchString(path) {
+		return fmt.Errorf("%q is not a values path; write one like metrics.secure", path)
+	}
+	return nil
+}
+
+// PathOperand returns the operand for the value at a dotted path, which is nil if it is missing.
+func PathOperand(path string) string { return lookup("$", strings.Split(path, ".")) }
+
+// lookup puts each step in parentheses, since only then is a field of nil nil.
+func lookup(root string, keys []string) string {
+	text := root + ".Values"
+	for i, key := range keys {
+		switch {
+		case !identifier.MatchString(key) && i == 0:
+			text = fmt.Sprintf("(index %s %q)", text, key)
+		case !identifier.MatchString(key):
+			text = fmt.Sprintf("(index (%s | default dict) %q)", text, key)
+		case i == 0 || strings.HasSuffix(text, ")"):
+			text += "." + key
+		default:
+			text = "(" + text + ")." + key
+		}
+	}
+	return text
+}
+
+// CheckCondition reports what is wrong with the value of a when key.
+func CheckCondition(when string) error {
+	subject, _ := split(when)
+	switch {
+	case IsTemplate(subject):
+		return Check(subject)
+	case subject == "true" || subject == "false":
+		return fmt.Errorf("when=%s would name a value called %s; give a values path, or remove it", when, subject)
+	case strings.ContainsAny(subject, " &|=("):
+		return fmt.Errorf("%q is not a values path; put an expression in braces, as in {{ and .Values.a .Values.b }}", when)
+	}
+	return CheckPath(subject)
+}
+
+// Condition returns the operand that a checked condition tests, and whether the test is inverted.
+func Condition(when string) (operand string, negated bool) {
+	subject, negated := split(when)
+	if IsTemplate(subject) {
+		return Operand(subject), negated
+	}
+	return PathOperand(subject), negated
+}
+
+// ConditionPaths returns the values that a checked condition reads.
+func ConditionPaths(when string) []string {
+	subject, _ := split(when)
+	if IsTemplate(subject) {
+		return Paths(subject)
+	}
+	return []string{subject}
+}
+
+func split(when string) (subject string, negated bool) {
+	subject, negated = strings.CutPrefix(strings.TrimSpace(when), "!")
+	return strings.TrimSpace(subject), negated
+}

@@ -1,0 +1,166 @@
+// Package values reads Helm values as Helm does. It is the one place where
+// their untyped form is handled: everything else asks a [Value].
+package values
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/yamlfile"
+)
+
+// Map is a tree of values, in the form that templates need.
+type Map map[string]any
+
+// Parse reads a values file, which messages call name. As in Helm, numbers are
+// float64, `no` is false, and later documents win.
+func Parse(name string, data []byte) (Map, error) {
+	documents, err := yamlfile.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	all := Map{}
+	for _, document := range documents {
+		if document.Kind != yaml.MappingNode {
+			var findings diag.List
+			findings.Errorf(yamlfile.Position(name, document), "values must be a mapping of keys to values")
+			return nil, findings
+		}
+		text := data
+		if len(documents) > 1 {
+			if text, err = yaml.Marshal(document); err != nil {
+				return nil, err
+			}
+		}
+		var m Map
+		if err := kubeyaml.Unmarshal(text, &m); err != nil {
+			return nil, yamlfile.Explain(name, data, err)
+		}
+		all = all.With(m)
+	}
+	return all, nil
+}
+
+// With returns m with over laid over it. Maps merge, and anything else replaces.
+func (m Map) With(over Map) Map {
+	merged := Map{}
+	maps.Copy(merged, m)
+	for key, value := range over {
+		if upper, ok := value.(map[string]any); ok {
+			lower, _ := merged[key].(map[string]any)
+			value = map[string]any(Map(lower).With(upper))
+		}
+		merged[key] = value
+	}
+	return merged
+}
+
+// Has reports whether the dotted path is present, even as null.
+func (m Map) Has(path string) bool {
+	key, rest, nested := strings.Cut(path, ".")
+	value, ok := m[key]
+	if !nested {
+		return ok
+	}
+	child, _ := value.(map[string]any)
+	return Map(child).Has(rest)
+}
+
+// Get returns the value at a dotted path. A missing one is null.
+func (m Map) Get(path string) (Value, error) {
+	value, walked := Of(map[string]any(m)), ""
+	for key := range strings.SplitSeq(path, ".") {
+		fields, ok := value.Map()
+		if !ok {
+			return Value{}, fmt.Errorf("%s must be a map, not %s", walked, value)
+		}
+		value, walked = fields[key], strings.TrimPrefix(walked+"."+key, ".")
+	}
+	return value, nil
+}
+
+// Value is one value of any type. The zero Value is null.
+type Value struct{ raw any }
+
+// Of wraps what a template or a parser gave.
+func Of(raw any) Value { return Value{raw} }
+
+// IsNull reports whether the value is null or missing.
+func (v Value) IsNull() bool { return v.raw == nil }
+
+// String returns the value as JSON, for messages.
+func (v Value) String() string {
+	data, _ := json.Marshal(v.raw)
+	return string(data)
+}
+
+// On reports whether a condition with this value holds: as Helm's if, but "false" is off.
+func (v Value) On() bool {
+	if text, ok := v.raw.(string); ok {
+		text = strings.TrimSpace(text)
+		return text != "" && text != "false"
+	}
+	on, _ := template.IsTrue(v.raw)
+	return on
+}
+
+// Bool returns true or false, which may be spelled as strings.
+func (v Value) Bool() (value, ok bool) {
+	text := fmt.Sprint(v.raw)
+	return text == "true", text == "true" || text == "false"
+}
+
+// maxExact is a round bound under which a float64 holds every whole number.
+const maxExact = 1e15
+
+// Text returns a string, a whole number's digits, or "" for null.
+func (v Value) Text() (text string, ok bool) {
+	switch raw := v.raw.(type) {
+	case nil:
+		return "", true
+	case string:
+		return raw, true
+	case int, int64:
+		return fmt.Sprint(raw), true
+	case float64:
+		return strconv.FormatFloat(raw, 'f', 0, 64), raw == math.Floor(raw) && math.Abs(raw) < maxExact
+	}
+	return "", false
+}
+
+// List returns a list's items. Null is an empty list.
+func (v Value) List() (items []Value, ok bool) {
+	list, ok := v.raw.([]any)
+	for _, item := range list {
+		items = append(items, Of(item))
+	}
+	return items, ok || v.IsNull()
+}
+
+// Map returns a map's entries. Null is an empty map.
+func (v Value) Map() (entries map[string]Value, ok bool) {
+	m, ok := v.raw.(map[string]any)
+	entries = make(map[string]Value, len(m))
+	for key, value := range m {
+		entries[key] = Of(value)
+	}
+	return entries, ok || v.IsNull()
+}
+
+// Decode converts the value to a struct, and refuses fields that it lacks.
+func Decode[T any](v Value) (T, error) {
+	var out T
+	decoder := json.NewDecoder(strings.NewReader(v.String()))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&out)
+	return out, err
+}
