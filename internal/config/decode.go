@@ -1,0 +1,188 @@
+package config
+
+import (
+	"iter"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/yamlfile"
+)
+
+// A decoder fills in the config's structs. The YAML library's own strict mode
+// gives no columns, suggests nothing, and drops a null from a list in silence.
+type decoder struct {
+	file      string
+	positions positions
+	findings  diag.List
+}
+
+func (d *decoder) errorf(node *yaml.Node, format string, args ...any) {
+	d.findings.Errorf(yamlfile.Position(d.file, node), format, args...)
+}
+
+func (d *decoder) decode(node *yaml.Node, into reflect.Value, path []string) {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	name := strings.Join(path, ".")
+	switch kind := into.Kind(); {
+	case node.Tag == "!!null":
+	case kind == reflect.Slice:
+		d.list(node, into, path)
+	case node.Kind == yaml.ScalarNode && shorthands[into.Type()]:
+		d.decode(node, into.Field(0), path)
+	case kind != reflect.Struct && kind != reflect.Map:
+		d.scalar(node, into, name)
+	case node.Kind != yaml.MappingNode:
+		d.errorf(node, "%s must be a mapping of keys to values", orFile(name))
+	default:
+		d.mapping(node, into, path)
+	}
+}
+
+func orFile(name string) string {
+	if name == "" {
+		return "the file"
+	}
+	return name
+}
+
+func (d *decoder) scalar(node *yaml.Node, into reflect.Value, name string) {
+	allowed := enums[into.Type()]
+	switch {
+	case node.Kind == yaml.MappingNode && node.Style == yaml.FlowStyle && into.Kind() == reflect.String:
+		d.errorf(node, "%s must be a string; put a template in quotes", name)
+	case node.Kind != yaml.ScalarNode:
+		d.errorf(node, "%s must be a single value", name)
+	case allowed != nil:
+		i := slices.IndexFunc(allowed, func(value string) bool { return strings.EqualFold(value, node.Value) })
+		if i < 0 {
+			d.errorf(node, "%s can't be %q; %s", name, node.Value, diag.Hint(node.Value, allowed))
+			return
+		}
+		into.SetString(allowed[i])
+	case into.Kind() == reflect.String:
+		if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") {
+			d.errorf(node, "YAML reads %s as a tag; put the value of %s in quotes", node.Tag, name)
+		}
+		into.SetString(node.Value)
+	case node.Decode(into.Addr().Interface()) == nil:
+	case into.Kind() == reflect.Bool:
+		d.errorf(node, "%s must be true or false, without quotes", name)
+	default:
+		d.errorf(node, "%s must be a number, without quotes", name)
+	}
+}
+
+// list also takes a single item for a list of one.
+func (d *decoder) list(node *yaml.Node, into reflect.Value, path []string) {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		if item.Tag == "!!null" {
+			d.errorf(item, `an item of %s is empty; remove it, or write "" for an empty string`, strings.Join(path, "."))
+		}
+		itemPath := append(slices.Clip(path), strconv.Itoa(i))
+		d.positions.set(itemPath, yamlfile.Position(d.file, item))
+		d.decode(item, into.Index(i), itemPath)
+	}
+}
+
+func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path []string) {
+	if into.Kind() == reflect.Map {
+		into.Set(reflect.MakeMap(into.Type()))
+	}
+	for _, e := range d.entries(node) {
+		keyPath := append(slices.Clip(path), e.key.Value)
+		d.positions.set(keyPath, yamlfile.Position(d.file, e.key))
+		if into.Kind() == reflect.Map {
+			element := reflect.New(into.Type().Elem()).Elem()
+			d.decode(e.value, element, keyPath)
+			into.SetMapIndex(reflect.ValueOf(e.key.Value), element)
+		} else if field := d.field(into, e.key); field.IsValid() {
+			d.decode(e.value, field, keyPath)
+		}
+	}
+}
+
+func (d *decoder) field(structure reflect.Value, key *yaml.Node) reflect.Value {
+	var known []string
+	for name, field := range keys(structure.Type()) {
+		if name == key.Value {
+			return structure.FieldByIndex(field.Index)
+		}
+		known = append(known, name)
+	}
+	hint := diag.Hint(key.Value, known)
+	if key.Value == "apiGroups" && slices.Contains(known, "groups") {
+		hint = "did you mean `groups`?"
+	}
+	d.errorf(key, "unknown key %q; %s", key.Value, hint)
+	return reflect.Value{}
+}
+
+// keys yields a struct's YAML keys with their fields.
+func keys(structure reflect.Type) iter.Seq2[string, reflect.StructField] {
+	return func(yield func(string, reflect.StructField) bool) {
+		for field := range structure.Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if key != "" && key != "-" && !yield(key, field) {
+				return
+			}
+		}
+	}
+}
+
+type entry struct{ key, value *yaml.Node }
+
+// entries returns a mapping's own entries, then those that it merges in with <<.
+func (d *decoder) entries(node *yaml.Node) []entry {
+	var own, merged []entry
+	first := map[string]*yaml.Node{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch earlier := first[key.Value]; {
+		case key.Kind != yaml.ScalarNode:
+			d.errorf(key, "a key must be a string; put a template in quotes")
+		case key.Tag == "!!merge":
+			merged = append(merged, d.merged(value)...)
+		case earlier != nil:
+			d.errorf(key, "%q is given twice, first on line %d; keep one", key.Value, earlier.Line)
+		default:
+			first[key.Value] = key
+			own = append(own, entry{key, value})
+		}
+	}
+	for _, e := range merged {
+		if first[e.key.Value] == nil {
+			first[e.key.Value] = e.key
+			own = append(own, e)
+		}
+	}
+	return own
+}
+
+func (d *decoder) merged(node *yaml.Node) []entry {
+	switch node.Kind {
+	case yaml.AliasNode:
+		return d.merged(node.Alias)
+	case yaml.MappingNode:
+		return d.entries(node)
+	case yaml.SequenceNode:
+		var entries []entry
+		for _, item := range node.Content {
+			entries = append(entries, d.merged(item)...)
+		}
+		return entries
+	}
+	d.errorf(node, "<< takes a mapping, or an alias of one")
+	return nil
+}

@@ -1,0 +1,171 @@
+package config
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
+	"github.com/rbacgen/rbacgen/internal/names"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// A validator finds what is wrong in a config that has the right shape.
+type validator struct {
+	*File
+	findings *diag.List
+}
+
+func (v validator) errorf(path []string, format string, args ...any) {
+	v.findings.Errorf(v.Position(path...), format, args...)
+}
+
+// check reports what rule finds wrong with the value at path, if there is a value.
+func (v validator) check(rule func(string) error, value string, path ...string) {
+	if value == "" {
+		return
+	}
+	if err := rule(value); err != nil {
+		v.errorf(path, "%s: %v", strings.Join(path, "."), err)
+	}
+}
+
+func (f *File) validate(findings *diag.List) {
+	v := validator{f, findings}
+	if f.Version != Version {
+		v.errorf([]string{"version"}, "the file needs the line `version: %d`", Version)
+	}
+	v.check(names.Project, f.Name, "name")
+	v.check(names.Role, f.DefaultRole, "defaultRole")
+	v.check(expr.Or(names.ServiceAccount), f.ServiceAccount, "serviceAccount")
+	v.check(expr.Or(names.ServiceAccount), f.Helm.ServiceAccount, "helm", "serviceAccount")
+	v.check(helperName, f.Helm.HelperPrefix, "helm", "helperPrefix")
+	v.check(expr.CheckPath, f.Values.Root, "values", "root")
+	v.check(expr.CheckPath, f.Values.WatchNamespaces, "values", "watchNamespaces")
+	v.check(expr.CheckPath, strings.TrimPrefix(f.Values.ClusterWide, "!"), "values", "clusterWide")
+	for key, output := range map[string]Output{"yaml": f.YAML, "kustomize": f.Kustomize} {
+		v.check(names.Namespace, output.Namespace, key, "namespace")
+		v.check(names.Release, output.Release, key, "release")
+		v.check(expr.Or(names.ServiceAccount), output.ServiceAccount, key, "serviceAccount")
+	}
+	v.placement()
+	for name, role := range f.Roles {
+		v.role(name, role)
+	}
+	for i, s := range f.Suppress {
+		if s.Check == "" || strings.TrimSpace(s.Reason) == "" {
+			v.errorf([]string{"suppress", Index(i)}, "a suppression needs both check and reason")
+		}
+	}
+}
+
+var (
+	helperPattern   = regexp.MustCompile(`^[\w./-]+$`)
+	resourcePattern = regexp.MustCompile(`^[a-z][a-zA-Z0-9-]*(\.[a-z0-9-]+)*(/[\w./-]+)?$`)
+)
+
+func helperName(name string) error {
+	if !helperPattern.MatchString(name) {
+		return errors.New("use only letters, digits, dots, dashes and underscores")
+	}
+	return nil
+}
+
+func (v validator) resourceKey(section, key string) {
+	if !resourcePattern.MatchString(key) {
+		v.errorf([]string{section, key}, "%q is not a resource; write its plural and its group, as in rayclusters.ray.io", key)
+	}
+}
+
+func (v validator) placement() {
+	for key, scope := range v.Scopes {
+		v.resourceKey("scopes", key)
+		if scope == "" && !v.reported("scopes", key) {
+			v.errorf([]string{"scopes", key}, "%s has no scope; write Cluster or Namespaced", key)
+		}
+	}
+	for literal, target := range v.Namespaces {
+		if target == "" {
+			v.errorf([]string{"namespaces", literal}, `%s is mapped to nothing; give a name, or "{{ .Release.Namespace }}"`, literal)
+		}
+		v.check(expr.Or(names.Namespace), target, "namespaces", literal)
+	}
+	for key, p := range v.Place {
+		v.resourceKey("place", key)
+		v.check(expr.CheckCondition, p.When, "place", key, "when")
+		v.marker(markers.Bind{ClusterRole: "any", Scope: p.Scope, Namespace: p.Namespace}, "place", key)
+	}
+}
+
+// reported tells whether the decoder has already refused something on the key's line.
+func (v validator) reported(path ...string) bool {
+	line := v.Position(path...).Line
+	return slices.ContainsFunc(*v.findings, func(f diag.Finding) bool { return f.Position.Line == line })
+}
+
+func (v validator) marker(marker markers.Marker, path ...string) {
+	if fault, ok := errors.AsType[*markers.Error](marker.Validate()); ok && !v.reported(path...) {
+		v.errorf(Path(path, fault.Key), "%s", fault.Message)
+	}
+}
+
+func (v validator) role(name string, role Role) {
+	at := []string{"roles", name}
+	if err := names.Role(name); err != nil {
+		v.errorf(at, "%v", err)
+	}
+	for i, rule := range role.Rules {
+		v.marker(rule, Path(at, "rules", Index(i))...)
+		for _, value := range slices.Concat(rule.Groups, rule.Resources, rule.Verbs) {
+			if strings.ContainsAny(value, ";,") {
+				v.errorf(Path(at, "rules", Index(i)), "%q is one value; write a YAML list, as in [get, list]", value)
+			}
+		}
+	}
+	for i, bind := range role.Bind {
+		v.marker(bind, Path(at, "bind", Index(i))...)
+	}
+	for i, preset := range role.Presets {
+		v.marker(preset, Path(at, "presets", Index(i))...)
+	}
+	for i, subject := range role.Subjects {
+		v.subject(subject, Path(at, "subjects", Index(i)))
+	}
+	for key, value := range role.Labels {
+		v.check(names.LabelKey, key, Path(at, "labels", key)...)
+		v.check(names.LabelValue, value, Path(at, "labels", key)...)
+	}
+	for key := range role.Annotations {
+		v.check(names.LabelKey, key, Path(at, "annotations", key)...)
+	}
+	v.names(role.Names, Path(at, "names"))
+}
+
+func (v validator) subject(s Subject, at []string) {
+	given := slices.DeleteFunc([]string{s.ServiceAccount, s.Group, s.User, s.SameAs}, func(s string) bool { return s == "" })
+	switch {
+	case len(given) != 1 && !v.reported(at...):
+		v.errorf(at, "a subject needs exactly one of serviceAccount, group, user and sameAs")
+	case s.Namespace != "" && s.ServiceAccount == "":
+		v.errorf(Path(at, "namespace"), "only a serviceAccount has a namespace; remove it")
+	}
+	v.check(expr.Or(names.ServiceAccount), s.ServiceAccount, Path(at, "serviceAccount")...)
+	v.check(expr.Or(names.Namespace), s.Namespace, Path(at, "namespace")...)
+	v.check(expr.Check, s.Group, Path(at, "group")...)
+	v.check(expr.Check, s.User, Path(at, "user")...)
+}
+
+func (v validator) names(n Names, at []string) {
+	for _, pair := range []struct{ key, role, binding string }{
+		{"clusterRole", n.ClusterRole, n.ClusterRoleBinding},
+		{"role", n.Role, n.RoleBinding},
+	} {
+		v.check(expr.Or(names.Role), pair.role, Path(at, pair.key)...)
+		v.check(expr.Or(names.Role), pair.binding, Path(at, pair.key+"Binding")...)
+		if pair.binding != "" && pair.role == "" {
+			v.errorf(Path(at, pair.key+"Binding"), "a binding can't keep its name when its role gets a new one; pin %s too", pair.key)
+		}
+	}
+}
