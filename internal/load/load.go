@@ -1,0 +1,201 @@
+// Package load finds the markers in Go packages.
+//
+// It scans bytes first, and asks go/packages only which files of the folders
+// that hold a marker are part of the build. So it needs no dependency, no type
+// check and no network, and only files with markers are parsed.
+package load
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// Request says what to read.
+type Request struct {
+	// Dir is the absolute working directory, which positions are relative to.
+	Dir      string
+	Patterns []Pattern
+	// Exclude holds globs of files and folders whose markers don't count.
+	Exclude []Pattern
+	Build   Build
+	// Survey is a folder whose whole tree is searched for API packages, CRD
+	// folders and markers that no pattern reaches. It may be empty.
+	Survey string
+}
+
+// Pattern is a package pattern or a glob, with where it came from.
+type Pattern struct {
+	Text string
+	// Dir is the absolute folder that Text is relative to.
+	Dir      string
+	Position diag.Position
+	// Role is the role that lists the pattern, or "".
+	Role string
+}
+
+// Marker is a marker that counts.
+type Marker struct {
+	markers.Marker
+	Position diag.Position
+	// Claims are the roles whose patterns match the marker's file, sorted.
+	Claims []string
+}
+
+// Result is what was read. Findings may hold errors.
+type Result struct {
+	// Markers are in file order.
+	Markers  []Marker
+	Findings diag.List
+	// Elsewhere has the first marker of each surveyed file that no pattern reaches.
+	Elsewhere []diag.Position
+	// APIPackages are the folders with a +groupName marker.
+	APIPackages []APIPackage
+	// CRDDirs are the folders where projects usually keep CRDs.
+	CRDDirs []string
+}
+
+// APIPackage is a folder of API types.
+type APIPackage struct {
+	Group string
+	// Files are absolute, and without tests.
+	Files []string
+}
+
+// A source is a file that a pattern reaches and that may hold a marker.
+type source struct {
+	*goFile
+	claims []string
+	// listed is set when the file is known to count without asking the go command.
+	listed  bool
+	content content
+}
+
+// Load reads the markers of the packages that the request names.
+func Load(ctx context.Context, req Request) *Result {
+	var (
+		result             Result
+		background         sync.WaitGroup
+		moduleErr, listErr error
+		inBuild            map[string]bool
+	)
+	background.Go(func() { moduleErr = checkModule(ctx, cmp.Or(req.Survey, req.Dir), req.Dir) })
+
+	tree := newTree(req.Dir, &result.Findings)
+	reached := tree.resolve(ctx, req)
+	tree.scan()
+	excluded := exclusions{globs: req.Exclude}
+	var sources []*source
+	for _, file := range slices.SortedFunc(maps.Keys(reached), compareFiles) {
+		if s := reached[file]; !excluded.match(file.path) && tree.readable(file) && file.mayHoldMarker {
+			sources = append(sources, s)
+		}
+	}
+
+	background.Go(func() { inBuild, listErr = listFiles(ctx, req.Build, foldersToList(sources)) })
+	parseAll(req.Dir, sources)
+	if req.Survey != "" {
+		tree.survey(req.Survey, reached, &excluded, &result)
+	}
+	background.Wait()
+
+	excluded.report(&result.Findings)
+	if err := cmp.Or(moduleErr, listErr); err != nil && len(sources) > 0 {
+		result.Findings.Add(err)
+		return &result
+	}
+	for _, s := range sources {
+		result.add(s, req.Build, inBuild)
+	}
+	return &result
+}
+
+// Files reads the markers of files that another loader has chosen.
+func Files(dir string, paths []string) *Result {
+	var result Result
+	tree := newTree(dir, &result.Findings)
+	var sources []*source
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		sources = append(sources, &source{goFile: tree.file(path), listed: true})
+	}
+	tree.scan()
+	sources = slices.DeleteFunc(sources, func(s *source) bool { return !tree.readable(s.goFile) || !s.mayHoldMarker })
+	parseAll(dir, sources)
+	for _, s := range sources {
+		result.add(s, Build{}, nil)
+	}
+	return &result
+}
+
+func parseAll(dir string, sources []*source) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, s := range sources {
+		group.Go(func() error {
+			s.content = readContent(s.path, Rel(dir, s.path))
+			return nil
+		})
+	}
+	_ = group.Wait() // Errors are findings.
+}
+
+func foldersToList(sources []*source) []string {
+	var folders []string
+	for _, s := range sources {
+		if !s.listed && s.skippedByName() == "" {
+			folders = append(folders, filepath.Dir(s.path))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
+
+// add takes a file's markers, or warns that they are left out.
+func (r *Result) add(s *source, build Build, inBuild map[string]bool) {
+	why := s.skippedByName()
+	if included, known := inBuild[s.path]; why == "" && !s.listed && !included {
+		why = build.leftOut()
+		if !known && len(s.content.written) > 0 {
+			r.Findings.Errorf(s.content.written[0], "the go command can't tell whether this file is part of the build; fix its //go:build line")
+			return
+		}
+	}
+	if why != "" {
+		for _, pos := range s.content.written {
+			r.Findings.Warnf(pos, diag.IgnoredMarker, "this marker grants nothing: %s", why)
+		}
+		return
+	}
+	r.Findings = append(r.Findings, s.content.findings...)
+	slices.Sort(s.claims)
+	claims := slices.Compact(s.claims)
+	for _, m := range s.content.markers {
+		m.Claims = claims
+		r.Markers = append(r.Markers, m)
+	}
+}
+
+// Rel returns path as positions spell it: relative to dir, with forward slashes.
+func Rel(dir, path string) string {
+	if rel, err := filepath.Rel(dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// Abs returns path, which is absolute or relative to dir, as an absolute path.
+func Abs(dir, path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}

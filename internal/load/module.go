@@ -1,0 +1,68 @@
+package load
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+)
+
+// ModuleRoot returns the nearest folder at or above dir that has a go.mod, or "".
+func ModuleRoot(dir string) string { return FindUp(dir, "go.mod") }
+
+// FindUp returns the nearest folder at or above dir that holds name, or "".
+func FindUp(dir, name string) string {
+	for {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// ModulePath returns the path of the module at root, or "".
+func ModulePath(root string) string { return modfile.ModulePath(readGoMod(root)) }
+
+// readGoMod leaves errors to the go command, which has better words for them.
+func readGoMod(root string) []byte {
+	if root == "" {
+		return nil
+	}
+	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
+	return data
+}
+
+// ignoreList holds a go.mod's ignore directives, which keep folders out of ./... patterns.
+type ignoreList struct {
+	root  string
+	paths []string
+}
+
+func readIgnoreList(root string) ignoreList {
+	list := ignoreList{root: root}
+	if data := readGoMod(root); bytes.Contains(data, []byte("ignore")) {
+		if file, err := modfile.ParseLax("go.mod", data, nil); err == nil {
+			for _, ignore := range file.Ignore {
+				list.paths = append(list.paths, ignore.Path)
+			}
+		}
+	}
+	return list
+}
+
+func (l ignoreList) match(dir string) bool {
+	for _, path := range l.paths {
+		rel := "/" + Rel(l.root, dir)
+		path, anchored := strings.CutPrefix(path, "./")
+		if path = "/" + strings.Trim(path, "/"); rel == path || !anchored && strings.HasSuffix(rel, path) {
+			return true
+		}
+	}
+	return false
+}
