@@ -1,0 +1,223 @@
+package calls
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+var controllerRuntimeModels = modelTable{
+	ctrlPkg: {
+		"CreateOrUpdate":         modelUpsert("Update"),
+		"SetControllerReference": modelBlockingOwner,
+	},
+	ctrlPkg + "/pkg/cluster": {
+		"GetClient":                modelClient(readsCached),
+		"GetAPIReader":             modelClient(readsDirect),
+		"GetCache GetFieldIndexer": modelClient(readsInformer),
+	},
+	ctrlPkg + "/pkg/cache": {"New": modelClient(readsInformer)},
+	anywhereInCtrl:         {"GetInformer GetInformerForKind IndexField": modelWatch(1)},
+	clientPkg: {
+		"New NewWithWatch": modelClient(readsDirect),
+		"NewNamespacedClient NewDryRunClient WithFieldOwner WithFieldValidation": passArg(0),
+		"ApplyConfigurationFromUnstructured":                                     passArg(0),
+
+		"Status":      func(f *frame, c libraryCall) set { return f.subresourceClient(c, f.text("status")) },
+		"SubResource": func(f *frame, c libraryCall) set { return f.subresourceClient(c, c.arg(0)) },
+		"RawPatch": func(f *frame, c libraryCall) set {
+			return f.one(traits{typ: f.result(c), verb: f.patchVerb(c, 0)})
+		},
+	},
+	clientPkg + "/interceptor": {"NewClient": passArg(0)},
+	ctrlPkg + "/pkg/builder": {
+		"For Owns Watches WatchesMetadata": func(f *frame, c libraryCall) set {
+			if f.result(c).name == "WebhookBuilder" {
+				return nil // a webhook is sent its objects
+			}
+			return modelWatch(0)(f, c)
+		},
+	},
+	ctrlPkg + "/pkg/source": {
+		"Kind TypedKind": func(f *frame, c libraryCall) set {
+			for _, cache := range c.arg(0) {
+				c.receiver = cache
+				modelWatch(1)(f, c)
+			}
+			return nil
+		},
+	},
+	ctrlPkg + "/pkg/controller/controllerutil": {
+		"CreateOrUpdate":         modelUpsert("Update"),
+		"CreateOrPatch":          modelUpsert("Patch"),
+		"SetControllerReference": modelBlockingOwner,
+	},
+	metaPkg: {"NewControllerRef": modelBlockingOwner},
+}
+
+// A clientMethod is a method of controller-runtime's client or subresource client.
+type clientMethod struct {
+	name string
+	// options is the type of the variadic parameter, by which the method is recognised.
+	options string
+	object  int
+	verbs   []string
+}
+
+var clientMethods = []clientMethod{
+	{"Get", "GetOption", 2, []string{"get"}},
+	{"List", "ListOption", 1, []string{"list"}},
+	{"Watch", "ListOption", 1, []string{"watch"}},
+	{"Create", "CreateOption", 1, []string{"create"}},
+	{"Update", "UpdateOption", 1, []string{"update"}},
+	{"Patch", "PatchOption", 1, []string{"patch"}},
+	{"Apply", "ApplyOption", 1, applyVerbs},
+	{"Delete", "DeleteOption", 1, []string{"delete"}},
+	{"DeleteAllOf", "DeleteAllOfOption", 1, []string{"deletecollection"}},
+	{"Get", "SubResourceGetOption", 1, []string{"get"}},
+	{"Create", "SubResourceCreateOption", 1, []string{"create"}},
+	{"Update", "SubResourceUpdateOption", 1, []string{"update"}},
+	{"Patch", "SubResourcePatchOption", 1, []string{"patch"}},
+	{"Apply", "SubResourceApplyOption", 1, []string{"patch"}},
+}
+
+// clientMethodOf returns the client method that fn has the form of, or nil.
+func (a *analysis) clientMethodOf(fn *types.Func) *clientMethod {
+	sig := fn.Signature()
+	if !sig.Variadic() || sig.Recv() == nil {
+		return nil
+	}
+	options := a.typeOf(sig.Params().At(sig.Params().Len() - 1).Type())
+	for i, method := range clientMethods {
+		if method.name == fn.Name() && options.is(clientPkg, method.options) && method.object < sig.Params().Len()-1 &&
+			a.typeOf(sig.Params().At(method.object).Type()).shape == shapeInterface {
+			return &clientMethods[i]
+		}
+	}
+	return nil
+}
+
+func modelClientMethod(f *frame, c libraryCall) set {
+	method := f.clientMethodOf(c.fn)
+	r := request{pos: c.pos, client: c.receiver, targets: c.arg(method.object), verbs: method.verbs}
+	switch {
+	case strings.HasPrefix(method.options, "SubResource"):
+		if r.subresource = c.receiver.subresource; r.subresource == "" {
+			r.subresource = "status" // a StatusWriter of unknown origin
+		}
+	case method.name == "Get", method.name == "List":
+		r.isRead = true
+	case method.name == "Patch" && f.patchVerb(c, 2) == "apply":
+		r.verbs, r.why = applyVerbs, whyApply
+	case method.name == "Apply":
+		r.why = whyApply
+	}
+	f.record(r)
+	return nil
+}
+
+// patchVerb returns "apply" if the i'th argument asks for server-side apply.
+func (f *frame) patchVerb(c libraryCall, i int) string {
+	if c.syntax != nil && i < len(c.syntax.Args) {
+		if known := f.info.Types[c.syntax.Args[i]].Value; known != nil && strings.Contains(known.String(), "apply-patch") {
+			return "apply"
+		}
+	}
+	if slices.ContainsFunc(c.arg(i), func(v *value) bool { return v.verb == "apply" }) {
+		return "apply"
+	}
+	return ""
+}
+
+// noteStarved records a client call whose client the analysis has lost sight of.
+func (f *frame) noteStarved(method *types.Func, c call) {
+	if m := f.clientMethodOf(method); m != nil {
+		f.record(request{pos: c.pos, verbs: m.verbs, doubt: "no client is seen to reach this call", starved: true})
+	}
+}
+
+// modelClient models a function that returns a client.
+func modelClient(reads readMode) model {
+	return func(f *frame, c libraryCall) set {
+		inputs := c.arg(0)
+		if c.receiver != nil {
+			inputs = set{c.receiver}
+		}
+		return inputs.flatMap(func(v *value) set {
+			return f.one(traits{typ: f.result(c), reads: reads, remote: v.remote})
+		}).orNothingYet()
+	}
+}
+
+func (f *frame) subresourceClient(c libraryCall, names set) set {
+	return names.flatMap(func(name *value) set {
+		return f.one(traits{typ: f.result(c), subresource: name.text, remote: c.receiver != nil && c.receiver.remote})
+	}).orNothingYet()
+}
+
+// modelWatch models a function that starts an informer for its i'th argument.
+func modelWatch(i int) model {
+	return func(f *frame, c libraryCall) set {
+		f.record(request{pos: c.pos, client: c.receiver, targets: c.arg(i), verbs: informerVerbs})
+		return nil
+	}
+}
+
+// modelUpsert makes the calls of CreateOrUpdate or CreateOrPatch, on a client that may be the project's wrapper.
+func modelUpsert(change string) model {
+	return func(f *frame, c libraryCall) set {
+		client := f.typeOf(c.sig.Params().At(1).Type())
+		invoke := func(receivers set, t *typeInfo, name string, args ...set) []set {
+			return f.dispatch(receivers, t.methodSet()[name].Obj().(*types.Func), call{pos: c.pos, args: args})
+		}
+		objects := c.arg(2)
+		invoke(c.arg(1), client, "Get", nil, nil, objects, nil)
+		invoke(c.arg(1), client, "Create", nil, objects, nil)
+		invoke(c.arg(1), client, change, nil, objects, nil, nil)
+		if change == "Patch" {
+			f.record(request{pos: c.pos, targets: objects, subresource: "status", verbs: []string{"patch"}, need: Tolerated})
+		}
+		return nil
+	}
+}
+
+// modelBlockingOwner models the functions that make an owner reference with blockOwnerDeletion.
+func modelBlockingOwner(f *frame, c libraryCall) set {
+	f.record(request{
+		pos: c.pos, targets: c.arg(0), subresource: "finalizers", verbs: []string{"update"},
+		why: "a controller reference needs this where OwnerReferencesPermissionEnforcement is on, as on OpenShift",
+	})
+	return nil
+}
+
+// mention records what a function needs as soon as it is named, since it is the library that calls it.
+func (f *frame) mention(fn *types.Func, pos token.Pos) {
+	if fn.Name() == "WithAuthenticationAndAuthorization" && fn.Pkg().Path() == ctrlPkg+"/pkg/metrics/filters" {
+		f.recordFixed(pos, secureMetrics)
+	}
+}
+
+// configure looks at an assignment for the options that setOption knows.
+func (f *frame) configure(target, source ast.Expr, values set) {
+	if field, ok := target.(*ast.SelectorExpr); ok && f.info.Selections[field] != nil {
+		f.setOption(f.typeOfExpr(field.X), field.Sel.Name, source, values)
+	}
+}
+
+// setOption models the options of a manager that change what it asks of the API server.
+func (f *frame) setOption(options *typeInfo, field string, source ast.Expr, values set) {
+	known := f.info.Types[source].Value
+	off := known != nil && known.Kind() == constant.Bool && !constant.BoolVal(known)
+	switch {
+	case off:
+	case options.is(ctrlPkg+"/pkg/manager", "Options") && field == "LeaderElection":
+		f.recordFixed(source.Pos(), leaderElection)
+	case options.is(clientPkg, "CacheOptions") && field == "DisableFor":
+		f.uncached = f.uncached.union(values)
+	case options.is(clientPkg, "CacheOptions") && field == "Unstructured":
+		f.cachesUnstructured = true
+	}
+}

@@ -1,0 +1,225 @@
+package calls
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+)
+
+// eval returns what e may be, and records the requests that it makes.
+func (f *frame) eval(e ast.Expr) set {
+	if e == nil {
+		return nil
+	}
+	known := f.info.Types[e]
+	switch {
+	case known.IsType(), known.IsNil():
+		return nil
+	case known.Value == nil:
+		return f.conform(f.evalDynamic(e), f.typeOfExpr(e))
+	case known.Value.Kind() == constant.String:
+		return f.text(constant.StringVal(known.Value))
+	}
+	return nil
+}
+
+// evalList returns n values: one for each expression, or the results of a single one.
+func (f *frame) evalList(exprs []ast.Expr, n int) []set {
+	values := make([]set, n)
+	if len(exprs) == 1 {
+		if tuple, ok := f.info.TypeOf(exprs[0]).(*types.Tuple); ok {
+			copy(values, f.evalTuple(ast.Unparen(exprs[0]), tuple))
+			return values
+		}
+	}
+	for i, e := range exprs {
+		if s := f.eval(e); i < n {
+			values[i] = s
+		}
+	}
+	return values
+}
+
+func (f *frame) evalTuple(e ast.Expr, tuple *types.Tuple) []set {
+	values := make([]set, tuple.Len())
+	if call, ok := e.(*ast.CallExpr); ok {
+		copy(values, f.evalCall(call))
+	} else if len(values) > 0 {
+		values[0] = f.evalDynamic(e) // value, ok
+	}
+	for i := range values {
+		values[i] = f.conform(values[i], f.describe(tuple.At(i).Type()))
+	}
+	return values
+}
+
+func (f *frame) evalDynamic(expr ast.Expr) set {
+	switch e := expr.(type) {
+	case *ast.Ident:
+		return f.evalName(e)
+	case *ast.SelectorExpr:
+		return f.evalSelector(e)
+	case *ast.CallExpr:
+		if results := f.evalCall(e); len(results) > 0 {
+			return results[0]
+		}
+	case *ast.CompositeLit:
+		return f.evalComposite(e)
+	case *ast.FuncLit:
+		if fn := f.literal(f.fn.pkg, e); fn != nil {
+			return f.one(traits{typ: f.funcType, literal: fn, captured: f})
+		}
+	case *ast.TypeAssertExpr:
+		return f.assert(f.eval(e.X), f.typeOfExpr(e.Type))
+	case *ast.BinaryExpr:
+		return f.evalBinary(e)
+	case *ast.IndexExpr:
+		f.eval(e.Index)
+		return f.eval(e.X)
+	case *ast.IndexListExpr:
+		return f.eval(e.X)
+	case *ast.SliceExpr:
+		if t := f.info.TypeOf(e); t != nil && isBasic(t) {
+			return f.text(unknown)
+		}
+		return f.eval(e.X)
+	case *ast.ParenExpr:
+		return f.eval(e.X)
+	case *ast.StarExpr:
+		return f.eval(e.X)
+	case *ast.UnaryExpr:
+		return f.eval(e.X)
+	}
+	return nil
+}
+
+func (f *frame) evalName(name *ast.Ident) set {
+	switch object := f.info.Uses[name].(type) {
+	case *types.Var:
+		if shape := f.describe(object.Type()).shape; shape != shapeIgnored && shape != shapePlain {
+			return f.load(object)
+		}
+	case *types.Func:
+		f.mention(object, name.Pos())
+		typeArgs := f.bind(object.Signature().TypeParams(), f.typeArgs.applyAll(f.info.Instances[name].TypeArgs))
+		return f.one(traits{typ: f.funcType, declared: object, typeArgs: typeArgs})
+	}
+	return nil
+}
+
+func (f *frame) evalSelector(e *ast.SelectorExpr) set {
+	selection := f.info.Selections[e]
+	if selection == nil {
+		if f.info.Uses[e.Sel] == nil {
+			f.eval(e.X) // of a type that is missing
+		}
+		return f.evalName(e.Sel)
+	}
+	switch selection.Kind() {
+	case types.FieldVal:
+		values, _ := f.loadPath(f.eval(e.X), f.typeArgs.apply(selection.Recv()), selection.Index())
+		return values
+	case types.MethodVal:
+		method := traits{typ: f.funcType, declared: selection.Obj().(*types.Func)}
+		return f.eval(e.X).flatMap(func(receiver *value) set {
+			method.receiver = receiver
+			return f.one(method)
+		})
+	}
+	return f.one(traits{typ: f.funcType, declared: selection.Obj().(*types.Func)})
+}
+
+// evalBinary joins strings, for names such as kind + "List".
+func (f *frame) evalBinary(e *ast.BinaryExpr) set {
+	left, right := f.eval(e.X), f.eval(e.Y)
+	if e.Op != token.ADD {
+		return nil
+	}
+	if len(left) > 1 && len(right) > 1 {
+		return f.text(unknown)
+	}
+	return left.flatMap(func(l *value) set {
+		return right.flatMap(func(r *value) set { return f.text(l.text + r.text) })
+	})
+}
+
+func (f *frame) evalComposite(e *ast.CompositeLit) set {
+	t := f.typeArgs.apply(f.info.TypeOf(e))
+	if fields := structOf(t); fields != nil {
+		return f.evalStruct(e, f.typeOf(t), fields)
+	}
+	var elements set
+	for _, element := range e.Elts {
+		pair, ok := element.(*ast.KeyValueExpr)
+		if !ok {
+			elements = elements.union(f.eval(element))
+			continue
+		}
+		if keys := f.eval(pair.Key); f.typeOf(t).shape == shapeMap {
+			elements = elements.union(keys)
+		}
+		elements = elements.union(f.chooseEntry(pair.Key, f.eval(pair.Value)))
+	}
+	return elements
+}
+
+// chooseEntry narrows a library's table of kinds that is keyed by an enumeration,
+// to the entries whose constants the project names.
+func (f *frame) chooseEntry(key ast.Expr, values set) set {
+	name, _ := key.(*ast.Ident)
+	member, ok := f.info.Uses[name].(*types.Const)
+	if !ok || f.project[f.fn.pkg] || isUnnamed(member.Type()) || !f.mentionedEnums[member.Type()] {
+		return values
+	}
+	return values.flatMap(func(v *value) set {
+		switch {
+		case v.typ.shape != shapeSchema:
+			return set{v}
+		case !f.mentioned[member]:
+			return nil
+		}
+		chosen := v.traits
+		chosen.chosen = true
+		return f.one(chosen)
+	})
+}
+
+func isUnnamed(t types.Type) bool {
+	_, named := types.Unalias(t).(*types.Named)
+	return !named
+}
+
+// structOf returns the struct that t is or points to, or nil.
+func structOf(t types.Type) *types.Struct {
+	if t == nil {
+		return nil
+	}
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	fields, _ := t.Underlying().(*types.Struct)
+	return fields
+}
+
+// evalBuiltin handles the built-in functions that pass values on.
+func (f *frame) evalBuiltin(name string, call *ast.CallExpr) set {
+	args := f.evalList(call.Args, len(call.Args))
+	switch {
+	case name == "new" && len(args) == 1 && f.info.Types[call.Args[0]].IsType():
+		return f.zero(f.info.TypeOf(call.Args[0]), call.Pos())
+	case name == "new", name == "append":
+		return unionOf(args)
+	case name == "copy" && len(args) == 2:
+		f.assign(call.Args[0], args[1], false)
+	}
+	return nil
+}
+
+func unionOf(sets []set) set {
+	var all set
+	for _, s := range sets {
+		all = all.union(s)
+	}
+	return all
+}

@@ -1,0 +1,214 @@
+package calls
+
+import (
+	"encoding/binary"
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// maxFrames is how many frames a function gets before further callers share one.
+const maxFrames = 128
+
+// A function is code that can be run: a declaration, a literal, or a package variable's initializer.
+type function struct {
+	pkg  *packages.Package
+	node ast.Node
+	sig  *types.Signature
+	body ast.Stmt
+	// frames counts the function's frames.
+	frames int
+	// called is false while the function has only been run on its own, with unknown arguments.
+	called bool
+}
+
+// inputs returns the receiver, if there is one, and the parameters.
+func (fn *function) inputs() []*types.Var {
+	var inputs []*types.Var
+	if receiver := fn.sig.Recv(); receiver != nil {
+		inputs = append(inputs, receiver)
+	}
+	for param := range fn.sig.Params().Variables() {
+		inputs = append(inputs, param)
+	}
+	return inputs
+}
+
+// A frame is a function run with particular arguments.
+type frame struct {
+	*analysis
+	frameKey
+	info *types.Info
+	// site is the call that first needed the frame.
+	site    token.Pos
+	args    []set
+	vars    map[*types.Var]*cell
+	results []cell
+
+	// latest holds the variables whose last assignment is certain at the current statement.
+	latest map[*types.Var]set
+
+	// callees and requests come from the last run, which saw the most.
+	callees  []edge
+	requests []request
+
+	queued bool
+}
+
+type frameKey struct {
+	fn       *function
+	parent   *frame
+	typeArgs *binding
+	argIDs   string
+}
+
+// An edge is one end of a call: the frame there, and the place of the call.
+type edge struct {
+	frame *frame
+	pos   token.Pos
+}
+
+// frameFor returns the frame of key.fn for these arguments, having run it if it is new.
+func (a *analysis) frameFor(key frameKey, args []set, site token.Pos) *frame {
+	inputs := key.fn.inputs()
+	passed := make([]set, len(inputs))
+	var ids []byte
+	for i := range min(len(inputs), len(args)) {
+		if t := a.typeOf(key.typeArgs.apply(inputs[i].Type())); t.shape != shapePlain {
+			passed[i] = a.conform(args[i], t)
+		}
+		for _, v := range passed[i] {
+			ids = binary.AppendUvarint(ids, uint64(v.id)+1)
+		}
+		ids = append(ids, 0)
+	}
+	key.argIDs = string(ids)
+	if f := a.frames[key]; f != nil {
+		return f
+	}
+	if key.fn.frames >= maxFrames {
+		key.argIDs = "shared"
+	}
+	f, known := a.frames[key]
+	if !known {
+		f = &frame{
+			analysis: a, frameKey: key, info: key.fn.pkg.TypesInfo, site: site,
+			args: make([]set, len(inputs)), vars: map[*types.Var]*cell{}, results: make([]cell, key.fn.sig.Results().Len()),
+		}
+		a.frames[key] = f
+		key.fn.frames++
+	}
+	for i, values := range passed {
+		if len(values) > 0 {
+			f.args[i] = f.args[i].union(values)
+			a.write(cellOf(f.vars, inputs[i]), values)
+		}
+	}
+	if !known {
+		f.run()
+	}
+	return f
+}
+
+func (f *frame) run() {
+	f.callees, f.requests, f.latest = nil, nil, nil
+	f.exec(f.fn.body)
+	for i := range f.results {
+		// A bare return or a deferred call may set a named result.
+		if result := f.fn.sig.Results().At(i); result.Name() != "" {
+			f.write(&f.results[i], f.read(cellOf(f.vars, result)))
+		}
+	}
+	f.latest = nil
+}
+
+func (a *analysis) enqueue(f *frame) {
+	if !f.queued {
+		f.queued = true
+		a.queue = append(a.queue, f)
+	}
+}
+
+// settle runs frames until no cell grows.
+func (a *analysis) settle() {
+	for len(a.queue) > 0 {
+		f := a.queue[0]
+		a.queue = a.queue[1:]
+		f.queued = false
+		f.run()
+	}
+}
+
+// enter calls a function that has source, and returns its results.
+func (f *frame) enter(key frameKey, args []set, pos token.Pos) []set {
+	key.fn.called = true
+	callee := f.frameFor(key, args, pos)
+	f.callees = append(f.callees, edge{callee, pos})
+	results := make([]set, len(callee.results))
+	for i := range results {
+		results[i] = f.read(&callee.results[i])
+	}
+	return results
+}
+
+// describe returns t as it is in this frame's instance of a generic function.
+func (f *frame) describe(t types.Type) *typeInfo {
+	return f.typeOf(f.typeArgs.apply(t))
+}
+
+func (f *frame) typeOfExpr(e ast.Expr) *typeInfo {
+	return f.describe(f.info.TypeOf(e))
+}
+
+// owner returns the frame that declares v, or nil for a package variable.
+func (f *frame) owner(v *types.Var) *frame {
+	if v.Kind() == types.PackageVar {
+		return nil
+	}
+	for f.parent != nil && (v.Pos() < f.fn.node.Pos() || v.Pos() >= f.fn.node.End()) {
+		f = f.parent
+	}
+	return f
+}
+
+func (f *frame) load(v *types.Var) set {
+	owner := f.owner(v)
+	if owner == nil {
+		return f.loadGlobal(v)
+	}
+	c := cellOf(owner.vars, v)
+	all := f.read(c)
+	if latest, ok := f.latest[v]; ok && !c.escaped {
+		return latest
+	}
+	return all
+}
+
+// store adds to a variable. With replace, the statements that follow see the new values only.
+func (f *frame) store(v *types.Var, values set, replace bool) {
+	t := f.describe(v.Type())
+	if t.shape == shapeIgnored || t.shape == shapePlain {
+		return
+	}
+	owner := f.owner(v)
+	if owner == nil {
+		f.write(cellOf(f.globals, v), values)
+		return
+	}
+	c := cellOf(owner.vars, v)
+	if owner != f && !c.escaped {
+		c.escaped = true
+		f.enqueue(owner)
+	}
+	f.write(c, values)
+	if owner != f || !replace || !t.identifies() {
+		delete(f.latest, v)
+		return
+	}
+	if f.latest == nil {
+		f.latest = map[*types.Var]set{}
+	}
+	f.latest[v] = values
+}

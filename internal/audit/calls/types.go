@@ -1,0 +1,232 @@
+package calls
+
+import (
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// shape says how the values of a type are followed.
+type shape uint8
+
+const (
+	shapeIgnored      shape = iota // numbers, errors and the like
+	shapePlain                     // a concrete type, which says all there is to know
+	shapeString                    // followed as constants
+	shapeSchema                    // a group with a kind or resource
+	shapeUnstructured              // an object whose kind is set at run time
+	shapeHolder                    // a struct that holds an object or a client
+	shapeHandle                    // a concrete client or its configuration
+	shapeInterface
+	shapeFunc
+	shapeMap // a map whose keys are followed as well as its elements
+)
+
+// typeInfo describes a type less its pointers and containers. There is one for each such type.
+type typeInfo struct {
+	types.Type
+	shape shape
+	// pkg and name are empty unless the type is named.
+	pkg, name string
+	// isObject marks a struct that is an API object or a list of them.
+	isObject bool
+	methods  map[string]*types.Selection
+}
+
+func (t *typeInfo) is(pkg string, names ...string) bool {
+	return t.pkg == pkg && slices.Contains(names, t.name)
+}
+
+// typeOf describes t, which may be nil where the code doesn't compile.
+func (a *analysis) typeOf(t types.Type) *typeInfo {
+	if t == nil {
+		t = types.Typ[types.Invalid]
+	}
+	info, ok := a.typesSeen[t]
+	if ok {
+		return info
+	}
+	core := element(t)
+	if info, ok = a.typesKnown.At(core).(*typeInfo); !ok {
+		info = &typeInfo{Type: core}
+		if named, ok := core.(*types.Named); ok && named.Obj().Pkg() != nil {
+			info.pkg, info.name = named.Obj().Pkg().Path(), named.Obj().Name()
+		}
+		a.typesKnown.Set(core, info)
+		info.isObject = isObject(core)
+		info.shape = a.shapeOf(info)
+	}
+	a.typesSeen[t] = info
+	return info
+}
+
+// element strips pointers and containers from t.
+func element(t types.Type) types.Type {
+	const deepest = 8 // type T []T has no element
+	for range deepest {
+		t = types.Unalias(t)
+		if m, ok := t.Underlying().(*types.Map); ok && !isBasic(m.Key()) {
+			break
+		}
+		container, ok := t.Underlying().(interface{ Elem() types.Type })
+		if !ok {
+			break
+		}
+		t = container.Elem()
+	}
+	return t
+}
+
+func isBasic(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Basic)
+	return ok
+}
+
+func (a *analysis) shapeOf(t *typeInfo) shape {
+	switch under := t.Underlying().(type) {
+	case *types.Basic:
+		if under.Info()&types.IsString != 0 {
+			return shapeString
+		}
+	case *types.Signature:
+		return shapeFunc
+	case *types.Map:
+		return shapeMap
+	case *types.Interface:
+		if !t.is("context", "Context") && t.Type != types.Universe.Lookup("error").Type() {
+			return shapeInterface
+		}
+	case *types.Struct:
+		return a.structShape(t, under)
+	}
+	return shapeIgnored
+}
+
+func (a *analysis) structShape(t *typeInfo, fields *types.Struct) shape {
+	switch {
+	case t.pkg == schemaPkg, t.is(metaPkg, "TypeMeta", "GroupVersionKind", "GroupVersionResource"):
+		return shapeSchema
+	case t.is(unstructuredPkg, "Unstructured", "UnstructuredList"),
+		t.is(metaPkg, "PartialObjectMetadata", "PartialObjectMetadataList"):
+		return shapeUnstructured
+	case t.isObject, strings.HasSuffix(t.name, applySuffix):
+		return shapePlain
+	case t.pkg != "" && a.sources[t.pkg] == nil:
+		if strings.HasSuffix(t.name, "Client") || t.name == "Clientset" || within(t.pkg, restPkg, clientcmdPkg) {
+			return shapeHandle
+		}
+		return shapePlain
+	}
+	for field := range fields.Fields() {
+		if a.typeOf(field.Type()).identifies() {
+			return shapeHolder
+		}
+	}
+	return shapePlain
+}
+
+// identifies reports whether a field of this type decides what requests are made.
+func (t *typeInfo) identifies() bool {
+	return t.shape == shapeSchema || t.shape == shapeUnstructured ||
+		t.shape == shapeInterface && (t.pkg == clientPkg || t.pkg == dynamicPkg || t.methodSet()["DeepCopyObject"] != nil)
+}
+
+func isObject(t types.Type) bool {
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return false
+	}
+	for field := range fields.Fields() {
+		if field.Embedded() && field.Name() == "TypeMeta" {
+			return true
+		}
+	}
+	return false
+}
+
+// within reports whether path is one of the roots or lies below one.
+func within(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool {
+		rest, ok := strings.CutPrefix(path, root)
+		return ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+// methodSet returns the methods of t, or of a pointer to it, by name.
+func (t *typeInfo) methodSet() map[string]*types.Selection {
+	if t.methods == nil {
+		receiver := t.Type
+		if !types.IsInterface(receiver) {
+			receiver = types.NewPointer(receiver)
+		}
+		t.methods = map[string]*types.Selection{}
+		for method := range types.NewMethodSet(receiver).Methods() {
+			t.methods[method.Obj().Name()] = method
+		}
+	}
+	return t.methods
+}
+
+// signature returns the named method's signature, or nil.
+func (t *typeInfo) signature(method string) *types.Signature {
+	if selection := t.methodSet()[method]; selection != nil {
+		return selection.Obj().(*types.Func).Signature()
+	}
+	return nil
+}
+
+// implements compares method names only, which holds up where types are missing.
+func (a *analysis) implements(t, iface *typeInfo) bool {
+	pair := [2]*typeInfo{t, iface}
+	result, ok := a.implementing[pair]
+	if !ok {
+		result = true
+		for name := range iface.methodSet() {
+			result = result && t.methodSet()[name] != nil
+		}
+		a.implementing[pair] = result
+	}
+	return result
+}
+
+// conform returns the values of s that an expression of type t can have.
+func (a *analysis) conform(s set, t *typeInfo) set {
+	switch t.shape {
+	case shapeIgnored:
+		return nil
+	case shapePlain:
+		return a.anyOf(t)
+	case shapeMap:
+		return s
+	}
+	misfit := func(v *value) bool { return !a.fits(v, t) }
+	if slices.ContainsFunc(s, misfit) {
+		return slices.DeleteFunc(slices.Clone(s), misfit)
+	}
+	return s
+}
+
+func (a *analysis) fits(v *value, t *typeInfo) bool {
+	switch t.shape {
+	case shapeInterface:
+		return a.implements(v.typ, t)
+	case shapeHolder, shapeHandle:
+		return v.typ == t
+	}
+	return v.typ.shape == t.shape
+}
+
+// assert returns what x.(t) gives. A value known only by its interface may be any t.
+func (a *analysis) assert(s set, t *typeInfo) set {
+	return a.conform(s.flatMap(func(v *value) set {
+		if v.typ.shape != shapeInterface || a.fits(v, t) {
+			return set{v}
+		}
+		if t.shape != shapeInterface {
+			return a.anyOf(t)
+		}
+		narrowed := v.traits
+		narrowed.typ = t
+		return a.one(narrowed)
+	}), t)
+}

@@ -1,0 +1,120 @@
+// Package program decides which code runs under a role, and loads it with types.
+//
+// List reads the import graph, Plan picks packages from it, and Load type-checks
+// those from source. Dependencies come from the build cache, except the few that
+// use a Kubernetes client themselves.
+package program
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// Config says which build to look at.
+type Config struct {
+	// Dir is the folder whose packages, with those below, make up the project.
+	Dir string
+	// Patterns name further packages of the project.
+	Patterns []string
+	Tags     []string
+	// Platform is GOOS/GOARCH, by default the host's.
+	Platform string
+}
+
+// Module is the import graph of a project and its dependencies.
+type Module struct {
+	Config
+	// Packages holds every package by import path, with files and imports but no types.
+	Packages map[string]*packages.Package
+	// own holds the project's packages, sorted.
+	own   []*packages.Package
+	isOwn map[*packages.Package]bool
+}
+
+// List reads the import graph.
+func List(ctx context.Context, config Config) (*Module, error) {
+	m := &Module{Config: config, Packages: map[string]*packages.Package{}, isOwn: map[*packages.Package]bool{}}
+	mode := packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule
+	roots, err := packages.Load(m.loader(ctx, mode), append([]string{"./..."}, m.Patterns...)...)
+	if err != nil {
+		return nil, fmt.Errorf("listing packages: %w", err)
+	}
+	for pkg := range packages.Postorder(roots) {
+		m.Packages[pkg.PkgPath] = pkg
+		if len(pkg.GoFiles) > 0 && (slices.Contains(roots, pkg) || pkg.Module != nil && pkg.Module.Main) {
+			m.own = append(m.own, pkg)
+			m.isOwn[pkg] = true
+		}
+	}
+	slices.SortFunc(m.own, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
+	return m, nil
+}
+
+func (m *Module) loader(ctx context.Context, mode packages.LoadMode) *packages.Config {
+	config := &packages.Config{Context: ctx, Dir: m.Dir, Mode: mode}
+	if len(m.Tags) > 0 {
+		config.BuildFlags = []string{"-tags=" + strings.Join(m.Tags, ",")}
+	}
+	if goos, goarch, ok := strings.Cut(m.Platform, "/"); ok {
+		config.Env = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch)
+	}
+	return config
+}
+
+// In returns the import paths of the project's packages in these folders.
+func (m *Module) In(dirs []string) []string {
+	var paths []string
+	for _, pkg := range m.own {
+		if slices.Contains(dirs, filepath.Dir(pkg.GoFiles[0])) {
+			paths = append(paths, pkg.PkgPath)
+		}
+	}
+	return paths
+}
+
+// A pkgSet is a set of packages.
+type pkgSet map[*packages.Package]bool
+
+// closure returns the project's packages that roots import, and roots themselves.
+func (m *Module) closure(roots ...*packages.Package) pkgSet {
+	found := pkgSet{}
+	packages.Visit(roots, func(pkg *packages.Package) bool {
+		if m.isOwn[pkg] {
+			found[pkg] = true
+		}
+		return m.isOwn[pkg]
+	}, nil)
+	return found
+}
+
+// paths returns the import paths in the set, sorted.
+func (s pkgSet) paths() []string {
+	var paths []string
+	for pkg := range s {
+		paths = append(paths, pkg.PkgPath)
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// importsAny reports whether pkg imports one of the paths, or a package below one that ends in a slash.
+func importsAny(pkg *packages.Package, paths ...string) bool {
+	for imported := range pkg.Imports {
+		if matchesAny(imported, paths...) {
+			return true
+		}
+	}
+	return false
+}
+
+func matchesAny(path string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return path == strings.TrimSuffix(pattern, "/") || strings.HasSuffix(pattern, "/") && strings.HasPrefix(path, pattern)
+	})
+}

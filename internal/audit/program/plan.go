@@ -1,0 +1,168 @@
+package program
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// Plan is the code that runs under one role. Each list holds sorted import paths.
+type Plan struct {
+	// Audited holds the packages whose calls count.
+	Audited []string
+	// Project adds the rest of the programs, which shows how those packages are wired up.
+	Project []string
+	// Libraries holds the dependencies whose code is followed.
+	Libraries []string
+	// Programs holds the main packages that run under the role, and OtherPrograms those left out.
+	Programs, OtherPrograms []string
+}
+
+const controllerRuntime = "sigs.k8s.io/controller-runtime"
+
+// Plan picks the code for a role that is generated from the named packages,
+// of which the marked ones hold its markers.
+//
+// A module often holds more than its operator. So test code is left out, and so
+// is what only other programs use: those that run no manager and hold no marker.
+func (m *Module) Plan(named, marked []string) Plan {
+	candidates := m.lookup(named)
+	if real := slices.DeleteFunc(slices.Clone(candidates), isTestCode); len(real) > 0 {
+		candidates = real
+	}
+	programs, others := m.choosePrograms(candidates, m.lookup(marked))
+
+	running := m.closure(programs...)
+	foreign := m.closure(slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool { return !isMain(pkg) })...)
+	seeds := slices.DeleteFunc(candidates, func(pkg *packages.Package) bool { return foreign[pkg] && !running[pkg] })
+	audited := m.closure(append(seeds, m.lookup(marked)...)...)
+
+	maps.Copy(running, audited)
+	return Plan{
+		Audited: audited.paths(), Project: running.paths(), Libraries: m.libraries(running),
+		Programs: pathsOf(programs), OtherPrograms: pathsOf(others),
+	}
+}
+
+func (m *Module) lookup(paths []string) []*packages.Package {
+	return slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool { return !slices.Contains(paths, pkg.PkgPath) })
+}
+
+func pathsOf(pkgs []*packages.Package) []string {
+	paths := make([]string, len(pkgs))
+	for i, pkg := range pkgs {
+		paths[i] = pkg.PkgPath
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func isMain(pkg *packages.Package) bool { return pkg.Name == "main" }
+
+var testFolder = regexp.MustCompile(`^(tests?|testing.*|test(util|helper|lib)s?|mocks?(_.*)?|fakes?|e2e|hack)$`)
+
+// isTestCode reports whether a package looks as if it serves tests or the build.
+// Such a package still counts if real code imports it.
+func isTestCode(pkg *packages.Package) bool {
+	path := pkg.PkgPath
+	if pkg.Module != nil {
+		path = strings.TrimPrefix(path, pkg.Module.Path)
+	}
+	for element := range strings.SplitSeq(path, "/") {
+		if testFolder.MatchString(element) {
+			return true
+		}
+	}
+	return importsAny(pkg, "github.com/onsi/", "github.com/stretchr/testify/", controllerRuntime+"/pkg/envtest", controllerRuntime+"/pkg/client/fake")
+}
+
+// choosePrograms splits the programs that use the named packages into those that run under the role and the rest.
+func (m *Module) choosePrograms(named, marked []*packages.Package) (chosen, others []*packages.Package) {
+	candidates := slices.DeleteFunc(slices.Clone(named), func(pkg *packages.Package) bool { return !isMain(pkg) })
+	if len(candidates) == 0 {
+		candidates = slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool {
+			return !isMain(pkg) || isTestCode(pkg) || m.countImported(pkg, named) == 0
+		})
+	}
+	for _, program := range candidates {
+		if (len(marked) == 0 || m.countImported(program, marked) > 0) && m.runsManager(program) {
+			chosen = append(chosen, program)
+		}
+	}
+	// Markers that no manager accounts for bring in the program that holds the most of them.
+	for len(candidates) > 0 {
+		covered := m.closure(chosen...)
+		left := slices.DeleteFunc(slices.Clone(marked), func(pkg *packages.Package) bool { return covered[pkg] })
+		best := slices.MaxFunc(candidates, func(a, b *packages.Package) int {
+			return cmp.Compare(m.countImported(a, left), m.countImported(b, left))
+		})
+		if m.countImported(best, left) == 0 {
+			break
+		}
+		chosen = append(chosen, best)
+	}
+	if len(chosen) == 0 && len(marked) == 0 {
+		return candidates, nil
+	}
+	return chosen, slices.DeleteFunc(candidates, func(pkg *packages.Package) bool { return slices.Contains(chosen, pkg) })
+}
+
+// countImported returns how many of pkgs are part of a program.
+func (m *Module) countImported(program *packages.Package, pkgs []*packages.Package) int {
+	imported, n := m.closure(program), 0
+	for _, pkg := range pkgs {
+		if imported[pkg] {
+			n++
+		}
+	}
+	return n
+}
+
+// runsManager reports whether a program makes a controller-runtime manager. It looks
+// at the text, because the answer decides what is worth type-checking.
+func (m *Module) runsManager(program *packages.Package) bool {
+	for pkg := range m.closure(program) {
+		if !importsAny(pkg, controllerRuntime, controllerRuntime+"/pkg/manager") {
+			continue
+		}
+		for _, name := range pkg.GoFiles {
+			// Load reports a file that can't be read.
+			text, _ := os.ReadFile(name)
+			for _, call := range []string{"ctrl.NewManager(", "runtime.NewManager(", "manager.New("} {
+				if bytes.Contains(text, []byte(call)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// libraries returns the dependencies that use a client and aren't modelled.
+func (m *Module) libraries(project pkgSet) []string {
+	found := pkgSet{}
+	for pkg := range packages.Postorder(slices.Collect(maps.Keys(project))) {
+		if !m.isOwn[pkg] && !isModelled(pkg.PkgPath) && len(pkg.GoFiles) > 0 && importsAny(pkg, clientPackages...) {
+			found[pkg] = true
+		}
+	}
+	return found.paths()
+}
+
+// isModelled reports whether a package is Kubernetes' own, or a generated client.
+func isModelled(path string) bool {
+	return matchesAny(path, "k8s.io/", controllerRuntime+"/") && path != "k8s.io/kubectl/pkg/drain" ||
+		strings.Contains(path, "/clientset/") || strings.Contains(path, "/informers/externalversions")
+}
+
+var clientPackages = []string{
+	controllerRuntime, controllerRuntime + "/pkg/client", controllerRuntime + "/pkg/manager", controllerRuntime + "/pkg/metrics/filters",
+	"k8s.io/client-go/kubernetes", "k8s.io/client-go/kubernetes/typed/", "k8s.io/client-go/dynamic/", "k8s.io/client-go/informers/",
+	"k8s.io/client-go/rest", "k8s.io/client-go/tools/clientcmd", "k8s.io/client-go/tools/record", "k8s.io/client-go/tools/events",
+}
