@@ -95,6 +95,7 @@ func (v validator) placement() {
 	for key, p := range v.Place {
 		v.resourceKey("place", key)
 		v.check(expr.CheckCondition, p.When, "place", key, "when")
+		v.check(expr.Check, p.Namespace, "place", key, "namespace")
 		v.marker(markers.Bind{ClusterRole: "any", Scope: p.Scope, Namespace: p.Namespace}, "place", key)
 	}
 }

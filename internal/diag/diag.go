@@ -50,6 +50,8 @@ type Finding struct {
 	// Check is the name in the lint catalogue. Input that can't be read has none.
 	Check   string `json:"check,omitempty"`
 	Message string `json:"message"`
+	// Resource is what the finding is about, if that is one resource, as in deployments.apps.
+	Resource string `json:"resource,omitempty"`
 }
 
 // String formats the finding as a compiler would.

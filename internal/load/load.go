@@ -41,6 +41,8 @@ type Pattern struct {
 	Position diag.Position
 	// Role is the role that lists the pattern, or "".
 	Role string
+	// Optional is set if it is no error to match nothing.
+	Optional bool
 }
 
 // Marker is a marker that counts.

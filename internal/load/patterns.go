@@ -56,7 +56,7 @@ func (t *tree) expand(ctx context.Context, p Pattern, build Build, excluded *exc
 		}
 		paths = append(paths, f.goFiles...)
 	}
-	if err == nil && len(paths) == 0 {
+	if err == nil && len(paths) == 0 && !p.Optional {
 		err = fmt.Errorf("%s matches no Go package; %s", p.Text, patternHint(p))
 	}
 	return paths, false, err

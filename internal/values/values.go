@@ -6,8 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math"
-	"strconv"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -20,6 +19,15 @@ import (
 
 // Map is a tree of values, in the form that templates need.
 type Map map[string]any
+
+// Read reads the values file at path, which messages call name.
+func Read(path, name string) (Map, error) {
+	data, err := yamlfile.Read(path, name)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(name, data)
+}
 
 // Parse reads a values file, which messages call name. As in Helm, numbers are
 // float64, `no` is false, and later documents win.
@@ -119,20 +127,16 @@ func (v Value) Bool() (value, ok bool) {
 	return text == "true", text == "true" || text == "false"
 }
 
-// maxExact is a round bound under which a float64 holds every whole number.
-const maxExact = 1e15
+// wholeNumber matches the numbers that survive as a float64, which is what --reuse-values makes of them.
+var wholeNumber = regexp.MustCompile(`^-?[0-9]{1,15}$`)
 
 // Text returns a string, a whole number's digits, or "" for null.
 func (v Value) Text() (text string, ok bool) {
-	switch raw := v.raw.(type) {
-	case nil:
-		return "", true
-	case string:
-		return raw, true
-	case int, int64:
-		return fmt.Sprint(raw), true
-	case float64:
-		return strconv.FormatFloat(raw, 'f', 0, 64), raw == math.Floor(raw) && math.Abs(raw) < maxExact
+	if text, ok := v.raw.(string); ok || v.IsNull() {
+		return text, true
+	}
+	if text = v.String(); wholeNumber.MatchString(text) {
+		return text, true
 	}
 	return "", false
 }

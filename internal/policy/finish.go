@@ -1,0 +1,256 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// finish applies what the config says about each role, once all markers are in.
+func (b *builder) finish() {
+	for _, name := range slices.Sorted(maps.Keys(b.roles)) {
+		role, c := b.roles[name], b.Config.Roles[name]
+		role.Labels, role.Annotations, role.Names = c.Labels, c.Annotations, c.Names
+		role.Subjects = b.subjects(name, nil)
+		b.addOwnResources(role, c.CRDs)
+		b.addEventsInDefault(role)
+		if c.Extensible {
+			source := Source{Position: b.Config.Position("roles", name, "extensible"), Placement: "an extension follows the installation"}
+			role.Bindings = append(role.Bindings, Binding{Target: Target{Scope: markers.Watched}, Sources: []Source{source}})
+		}
+		if len(c.AggregateTo) > 0 {
+			b.aggregate(role, c.AggregateTo)
+		}
+		b.checkUse(role, c)
+		role.normalize()
+		b.policy.Roles = append(b.policy.Roles, role)
+	}
+	if b.Config.TenantRole {
+		b.addTenant()
+	}
+	b.policy.AdminNamespaces = slices.Sorted(maps.Keys(b.literals))
+	b.checkNames()
+	b.reportUnknown()
+	b.reportUnused()
+}
+
+// subjects returns a role's subjects. via holds the roles whose sameAs led here.
+func (b *builder) subjects(name string, via []string) []Subject {
+	c := b.Config.Roles[name]
+	if c.Subjects == nil && name == b.policy.DefaultRole && len(c.AggregateTo) == 0 {
+		return []Subject{{Kind: "ServiceAccount"}}
+	}
+	var subjects []Subject
+	for i, s := range c.Subjects {
+		pos := b.Config.Position("roles", name, "subjects", config.Index(i))
+		switch {
+		case s.ServiceAccount != "":
+			subjects = append(subjects, Subject{"ServiceAccount", s.ServiceAccount, s.Namespace})
+		case s.Group != "":
+			subjects = append(subjects, Subject{Kind: "Group", Name: s.Group})
+		case s.User != "":
+			subjects = append(subjects, Subject{Kind: "User", Name: s.User})
+		case s.SameAs == name || slices.Contains(via, s.SameAs):
+			b.findings.Errorf(pos, "sameAs leads back to the role %q; give one of the roles subjects of its own", s.SameAs)
+		case b.roles[s.SameAs] == nil && s.SameAs != b.policy.DefaultRole:
+			b.findings.Errorf(pos, "there is no role %q; %s", s.SameAs, diag.Hint(s.SameAs, slices.Sorted(maps.Keys(b.roles))))
+		default:
+			subjects = append(subjects, b.subjects(s.SameAs, append(via, name))...)
+		}
+	}
+	return subjects
+}
+
+func (b *builder) addOwnResources(role *Role, access config.Access) {
+	if access == "" {
+		return
+	}
+	pos := b.Config.Position("roles", role.Name, "crds")
+	if len(b.Own) == 0 {
+		b.findings.Errorf(pos, "the project has no API types or CRD files; say where the CRDs are with the top-level crds key")
+	}
+	verbs := StandardVerbs
+	if access == config.View {
+		verbs = []string{"get", "list", "watch"}
+	}
+	for _, r := range b.Own {
+		rule := only(markers.Rule{Verbs: verbs, Reason: "crds: " + string(access)}, r.GroupResource)
+		role.Grants = append(role.Grants, b.infer(rule, r.GroupResource, pos)...)
+		if slices.Contains(r.Subresources, "status") {
+			status := scope.GroupResource{Group: r.Group, Resource: r.Resource + "/status"}
+			rule.Verbs = []string{"get"}
+			role.Grants = append(role.Grants, b.infer(only(rule, status), status, pos)...)
+		}
+	}
+}
+
+// addEventsInDefault extends the events preset to where Kubernetes keeps the
+// events of cluster-scoped objects, for as long as the role writes to any.
+func (b *builder) addEventsInDefault(role *Role) {
+	if len(b.recorders[role]) == 0 {
+		return
+	}
+	conditions := map[string]bool{}
+	for _, g := range role.Grants {
+		if b.writesClusterObject(g) {
+			conditions[g.When] = true
+		}
+	}
+	if conditions[""] {
+		conditions = map[string]bool{"": true}
+	}
+	for when := range conditions {
+		b.literals["default"] = true
+		for _, g := range b.recorders[role] {
+			source := g.Sources[0]
+			source.Placement = "events about cluster-scoped objects go to default"
+			target := Target{Scope: markers.Namespaced, Namespace: "default", When: cmp.Or(g.When, when), UnlessClusterWide: true}
+			role.Grants = append(role.Grants, Grant{target, g.Permission, []Source{source}})
+		}
+	}
+}
+
+func (b *builder) writesClusterObject(g Grant) bool {
+	if g.Scope != markers.Cluster || g.URL != "" || !slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection", "*"}, g.Verb) {
+		return false
+	}
+	r, known := b.Scopes.Lookup(g.GroupResource())
+	// A review is a question to the API server, and no object.
+	return !known || r.Cluster && r.Verbs == nil && !strings.HasSuffix(r.Kind, "Review")
+}
+
+// aggregate moves all grants to the ClusterRole. Nobody is bound to it, and a
+// RoleBinding to view, edit or admin confines it to a namespace again.
+func (b *builder) aggregate(role *Role, to []config.BuiltinRole) {
+	pos := b.Config.Position("roles", role.Name, "aggregateTo")
+	if len(role.Subjects)+len(role.Bindings) > 0 {
+		b.findings.Errorf(pos, "an aggregated role reaches users through view, edit or admin; move its subjects, bindings and extensible to another role")
+	}
+	for _, name := range to {
+		role.AggregateTo = append(role.AggregateTo, string(name))
+	}
+	role.Grants = slices.DeleteFunc(role.Grants, func(g Grant) bool { return g.UnlessClusterWide })
+	for i := range role.Grants {
+		g := &role.Grants[i]
+		if g.Scope == markers.Namespaced {
+			b.findings.Errorf(g.Sources[0].Position, "the role %q is aggregated, so it can't have a rule for one namespace; remove scope and namespace", role.Name)
+		}
+		g.Scope, g.Sources = markers.Cluster, []Source{{g.Sources[0].Position, g.Sources[0].Reason, "only a ClusterRole can be aggregated"}}
+	}
+}
+
+func (b *builder) checkUse(role *Role, c config.Role) {
+	pos := b.named[role.Name]
+	switch {
+	case len(role.Grants)+len(role.Bindings) == 0:
+		if role.Name != b.policy.DefaultRole {
+			b.findings.Warnf(pos, diag.UnusedConfig, "the role %q has no rules; give it packages or rules, or correct its name", role.Name)
+		}
+	case len(role.Subjects) > 0 || len(c.AggregateTo) > 0:
+	case len(role.Bindings) > 0:
+		b.findings.Errorf(role.Bindings[0].Sources[0].Position, "the role %q has no subjects to bind; list them under roles.%s.subjects in %s", role.Name, role.Name, config.FileName)
+	case c.Subjects == nil:
+		b.findings.Warnf(pos, diag.UnboundRole, "the role %q is bound to nobody; in %s set roles.%s.subjects to [{sameAs: %s}], to other subjects, or to [] if that is meant",
+			role.Name, config.FileName, role.Name, b.policy.DefaultRole)
+	}
+}
+
+// normalize sorts grants and bindings, and joins the sources of equal ones.
+func (r *Role) normalize() {
+	r.Grants = joinEqual(r.Grants, func(g *Grant) *[]Source { return &g.Sources }, func(a, b *Grant) int {
+		if a.Target != b.Target {
+			return a.Target.Compare(b.Target)
+		}
+		return a.Permission.Compare(b.Permission)
+	})
+	r.Bindings = joinEqual(r.Bindings, func(b *Binding) *[]Source { return &b.Sources }, func(a, b *Binding) int {
+		return cmp.Or(a.Compare(b.Target), cmp.Compare(a.Ref.Suffix(), b.Ref.Suffix()))
+	})
+}
+
+// joinEqual sorts indexes, since grants are large to move, and keeps the sources in their order.
+func joinEqual[T any](items []T, sources func(*T) *[]Source, compare func(a, b *T) int) []T {
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(compare(&items[i], &items[j]), i-j) })
+	joined := make([]T, 0, len(items))
+	for _, i := range order {
+		item := &items[i]
+		if len(joined) == 0 || compare(&joined[len(joined)-1], item) != 0 {
+			*sources(item) = slices.Clip(*sources(item))
+			joined = append(joined, *item)
+			continue
+		}
+		kept := sources(&joined[len(joined)-1])
+		for _, source := range *sources(item) {
+			if source.Position != (*kept)[len(*kept)-1].Position {
+				*kept = append(*kept, source)
+			}
+		}
+	}
+	return joined
+}
+
+// checkNames refuses two objects of one name, as far as that can be seen without values.
+func (b *builder) checkNames() {
+	owners := map[[2]string]string{}
+	for _, role := range b.policy.Roles {
+		claim := func(kind, name string) {
+			key := [2]string{kind, expr.Operand(name)}
+			if other, taken := owners[key]; taken && other != role.Name {
+				b.findings.Errorf(b.named[role.Name], "the roles %q and %q would share the name of a %s; rename one", other, role.Name, kind)
+			}
+			owners[key] = role.Name
+		}
+		n := role.NameTemplates()
+		claim("ClusterRole", n.ClusterRole)
+		claim("ClusterRoleBinding", n.ClusterRoleBinding)
+		claim("Role", n.Role)
+		claim("RoleBinding", n.RoleBinding)
+		for _, ref := range role.Refs() {
+			claim("RoleBinding", QualifiedName(role.Name+ref.Suffix()))
+		}
+	}
+}
+
+// NameTemplates returns the role's names, pinned or qualified.
+func (r *Role) NameTemplates() config.Names {
+	n, qualified := r.Names, QualifiedName(r.Name)
+	n.ClusterRole, n.Role = cmp.Or(n.ClusterRole, qualified), cmp.Or(n.Role, qualified)
+	n.ClusterRoleBinding, n.RoleBinding = cmp.Or(n.ClusterRoleBinding, n.ClusterRole), cmp.Or(n.RoleBinding, n.Role)
+	return n
+}
+
+func (b *builder) reportUnknown() {
+	if len(b.unknown) == 0 {
+		return
+	}
+	var list []string
+	for _, gr := range slices.SortedFunc(maps.Keys(b.unknown), scope.GroupResource.Compare) {
+		list = append(list, gr.String())
+	}
+	b.findings.Warnf(slices.MinFunc(slices.Collect(maps.Values(b.unknown)), diag.Position.Compare), diag.UnknownScope,
+		"unknown scope, so granted as if namespaced: %s; run `rbacgen scopes --write`, or list them under scopes in %s", strings.Join(list, ", "), config.FileName)
+}
+
+func (b *builder) reportUnused() {
+	for section, keys := range map[string][]string{
+		"place":      slices.Collect(maps.Keys(b.Config.Place)),
+		"namespaces": slices.Collect(maps.Keys(b.Config.Namespaces)),
+	} {
+		for _, key := range keys {
+			if pos := b.Config.Position(section, key); !b.used[pos] {
+				b.findings.Warnf(pos, diag.UnusedConfig, "no marker names %q, so this entry of %s does nothing; correct it, or remove it", key, section)
+			}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// leaderElection holds what electing a leader needs in the release namespace,
+// even when that namespace isn't watched.
+var leaderElection = []scope.GroupResource{
+	{Group: "coordination.k8s.io", Resource: "leases"},
+	{Group: "", Resource: "events"},
+	{Group: "events.k8s.io", Resource: "events"},
+}
+
+// place returns a rule's grants. One rule may split over several targets.
+func (b *builder) place(rule markers.Rule, pos diag.Position) []Grant {
+	if len(rule.URLs) > 0 {
+		return grants(rule, Target{Scope: markers.Cluster}, pos, "only a ClusterRole can grant a URL")
+	}
+	var all []Grant
+	for _, gr := range Resources(rule) {
+		one := only(rule, gr)
+		placement, at := "its marker says so", pos
+		if key, ok := b.placementKey(gr); ok {
+			p := b.Config.Place[key]
+			at = b.Config.Position("place", key)
+			b.used[at] = true
+			one.When, one.Reason = cmp.Or(one.When, p.When), cmp.Or(one.Reason, p.Reason)
+			if one.Scope == "" && one.Namespace == "" {
+				one.Scope, one.Namespace, placement = p.Scope, p.Namespace, "the config places it"
+			}
+		}
+		if rule.Scope != "" || rule.Namespace != "" {
+			at = pos
+		}
+		if one.Scope == "" && one.Namespace == "" {
+			all = append(all, b.infer(one, gr, pos)...)
+			continue
+		}
+		target := Target{Scope: cmp.Or(one.Scope, markers.Namespaced), Namespace: b.namespace(one.Namespace, at)}
+		if finding, bad := NotInRole(b.Scopes, gr, one.Verbs, at); bad && target.Scope != markers.Cluster {
+			b.findings = append(b.findings, finding)
+		}
+		all = append(all, grants(one, target, pos, placement)...)
+	}
+	return all
+}
+
+func (b *builder) placementKey(gr scope.GroupResource) (string, bool) {
+	if key, ok := b.placements[gr]; ok {
+		return key, true
+	}
+	key, ok := b.placements[gr.Parent()]
+	return key, ok
+}
+
+// only narrows a rule to one resource.
+func only(rule markers.Rule, gr scope.GroupResource) markers.Rule {
+	rule.Groups, rule.Resources = []string{gr.Group}, []string{gr.Resource}
+	return rule
+}
+
+func grants(rule markers.Rule, target Target, pos diag.Position, placement string) []Grant {
+	target.When = strings.TrimSpace(rule.When)
+	sources := []Source{{pos, rule.Reason, placement}}
+	all := make([]Grant, 0, len(rule.Verbs))
+	for permission := range Permissions(rule) {
+		all = append(all, Grant{target, permission, sources})
+	}
+	return all
+}
+
+// infer places a rule for one resource by that resource's scope.
+func (b *builder) infer(rule markers.Rule, gr scope.GroupResource, pos diag.Position) []Grant {
+	watched := Target{Scope: markers.Watched}
+	var all []Grant
+	switch resource, known := b.Scopes.Lookup(gr); {
+	case gr.Group == "*" || gr.Parent().Resource == "*":
+		all = append(grants(rule, watched, pos, "a wildcard follows the installation"), b.wildcard(rule, gr, pos)...)
+	case !known:
+		if _, seen := b.unknown[gr.Parent()]; !seen && !Inert(gr) {
+			b.unknown[gr.Parent()] = pos
+		}
+		all = grants(rule, watched, pos, "its scope is unknown")
+	case resource.Cluster:
+		all = grants(rule, Target{Scope: markers.Cluster}, pos, because(resource))
+	default:
+		all = grants(rule, watched, pos, because(resource))
+	}
+	for _, needed := range leaderElection {
+		// Of a wildcard, only the part that electing a leader needs goes there.
+		if (gr.Group == "*" || gr.Group == needed.Group) && (gr.Resource == "*" || gr.Resource == needed.Resource) {
+			release := Target{Scope: markers.Namespaced, UnlessClusterWide: true}
+			all = append(all, grants(only(rule, needed), release, pos, "leader election needs it in the release namespace")...)
+		}
+	}
+	return all
+}
+
+func because(r scope.Resource) string {
+	text := "namespaced"
+	if r.Cluster {
+		text = "cluster-scoped"
+	}
+	if r.Position.File == "" {
+		return text + " by the " + string(r.Origin)
+	}
+	return fmt.Sprintf("%s by the %s at %s", text, r.Origin, r.Position)
+}
+
+// wildcard returns the grants on cluster-scoped resources that a wildcard in a Role can't reach.
+func (b *builder) wildcard(rule markers.Rule, gr scope.GroupResource, pos diag.Position) []Grant {
+	resources := b.Scopes.InGroup(gr.Group)
+	if len(resources) == 0 && !Inert(gr) {
+		what := fmt.Sprintf("the group %q is unknown", gr.Group)
+		if gr.Group == "*" {
+			what = "groups=* names no group"
+		}
+		b.findings.Warnf(pos, diag.WildcardScope,
+			"%s, so the wildcard reaches only namespaced resources unless the installation is cluster-wide; give each cluster-scoped one its own marker, or say scope=Watched", what)
+	}
+	var all []Grant
+	wild := Permission{Group: gr.Group, Resource: gr.Resource, Verb: "*"}
+	for _, r := range resources {
+		for _, name := range clusterScopedNames(r) {
+			covered := only(rule, scope.GroupResource{Group: r.Group, Resource: name})
+			if r.Verbs != nil && !slices.Contains(rule.Verbs, "*") {
+				covered.Verbs = slices.DeleteFunc(slices.Clone(rule.Verbs), func(verb string) bool { return !slices.Contains(r.Verbs, verb) })
+			}
+			if wild.Covers(Permission{Group: r.Group, Resource: name}) {
+				all = append(all, grants(covered, Target{Scope: markers.Cluster, UnlessClusterWide: true}, pos, "a wildcard covers it, and it is "+because(r))...)
+			}
+		}
+	}
+	return all
+}
+
+// clusterScopedNames returns a cluster-scoped resource's name with those of its subresources.
+func clusterScopedNames(r scope.Resource) []string {
+	if !r.Cluster {
+		return nil
+	}
+	name := r.Resource
+	if r.Verbs != nil {
+		return []string{name}
+	}
+	subresources := r.Subresources
+	if r.Origin != scope.FromBuiltin {
+		// A custom resource may have a status that its source doesn't show.
+		subresources = slices.Concat(subresources, []string{"status"})
+	}
+	all := []string{name, name + "/finalizers"}
+	for _, subresource := range subresources {
+		all = append(all, name+"/"+subresource)
+	}
+	return all
+}

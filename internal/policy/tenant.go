@@ -1,0 +1,66 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// TenantRole is the name of the role that tenantRole in the config adds.
+const TenantRole = "tenant"
+
+const rbacGroup = "rbac.authorization.k8s.io"
+
+// addTenant adds the role that passes escalation prevention. Kubernetes lets
+// someone create a Role only if they hold its rules, and bind another role only
+// if they hold its rules or the verb bind. The verb escalate would do without
+// the copy, but would let the tenant grant anything at all.
+func (b *builder) addTenant() {
+	pos := b.Config.Position("tenantRole")
+	if b.roles[TenantRole] != nil {
+		b.findings.Errorf(pos, "there is a role called %q already; rename that one", TenantRole)
+		return
+	}
+	tenant := &Role{Name: TenantRole, Tenant: true}
+	add := func(target Target, rule markers.Rule) {
+		rule.Groups, rule.When = []string{rbacGroup}, target.When
+		tenant.Grants = append(tenant.Grants, grants(rule, target, pos, "a tenant needs it to install the release")...)
+	}
+	// Extra rules can put a Role in any watched namespace.
+	targets := map[Target]bool{{Scope: markers.Watched}: true}
+	for _, role := range b.policy.Roles {
+		for _, g := range role.Grants {
+			if g.Scope != markers.Cluster {
+				tenant.Grants, targets[g.Target] = append(tenant.Grants, g), true
+			}
+		}
+		for _, binding := range role.Bindings {
+			if binding.Scope == markers.Cluster {
+				continue
+			}
+			targets[binding.Target] = true
+			add(binding.Target, markers.Rule{
+				Resources:     []string{strings.ToLower(cmp.Or(binding.Ref.Kind, "ClusterRole")) + "s"},
+				ResourceNames: []string{binding.Ref.nameTemplate(role.Name)},
+				Verbs:         []string{"bind"},
+			})
+		}
+	}
+	for target := range targets {
+		add(target, markers.Rule{Resources: []string{"roles", "rolebindings"}, Verbs: []string{"get", "list", "watch", "create", "update", "patch", "delete"}})
+	}
+	tenant.normalize()
+	b.named[TenantRole] = pos
+	b.policy.Roles = append(b.policy.Roles, tenant)
+	slices.SortFunc(b.policy.Roles, func(a, b *Role) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// nameTemplate returns the template that gives the name of the role referred to.
+func (r Ref) nameTemplate(role string) string {
+	if r == (Ref{}) {
+		return QualifiedName(role + r.Suffix())
+	}
+	return strings.ReplaceAll(r.Name, "{{", `{{ "{{" }}`)
+}

@@ -1,0 +1,160 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// maxGrants bounds the plain expansion of a project. Large operators have about a thousand.
+const maxGrants = 1_000_000
+
+// Vet makes the checks that hold for every output, before anything is expanded:
+// the size of the expansion, and values that can match no request.
+func Vet(all []load.Marker) diag.List {
+	var findings diag.List
+	total := 0.0 // A product of four lengths can overflow an int.
+	for _, marker := range all {
+		rules, _ := Unfold(marker.Marker)
+		for _, r := range rules {
+			objects := float64(len(r.Groups))*float64(len(r.Resources))*float64(max(len(r.ResourceNames), 1)) + float64(len(r.URLs))
+			if total += objects * float64(len(r.Verbs)*max(len(marker.Claims), 1)); total > maxGrants {
+				findings.Errorf(marker.Position, "the rules up to here expand to more than %d grants, which is the limit; shorten their lists", maxGrants)
+				return findings
+			}
+			vetValues(r, marker.Position, &findings)
+		}
+	}
+	return findings
+}
+
+func vetValues(rule markers.Rule, pos diag.Position, findings *diag.List) {
+	for _, list := range []struct {
+		noun   string
+		values []string
+		fix    func(string) string
+	}{
+		{"group", rule.Groups, fixGroup},
+		{"resource", rule.Resources, fixResource},
+		{"resource name", rule.ResourceNames, fixName},
+		{"URL", rule.URLs, fixURL},
+		{"verb", rule.Verbs, fixVerb},
+	} {
+		for _, value := range list.values {
+			if fix := list.fix(value); fix != "" {
+				findings.Warnf(pos, diag.InertValue, "the %s %q matches no request; %s", list.noun, value, fix)
+			}
+		}
+	}
+}
+
+// Inert reports whether [Vet] warns about the resource's spelling.
+func Inert(gr scope.GroupResource) bool {
+	return fixGroup(gr.Group) != "" || fixResource(gr.Resource) != ""
+}
+
+// The fix functions return what to do about a value, or "" if it is fine.
+
+func fixCharacters(value string) string {
+	switch {
+	case !strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`'"{};,`, r) }):
+		return ""
+	case strings.ContainsAny(value, "'‘’“”"):
+		return "quote it with plain double quotes"
+	case strings.Contains(value, "{{"):
+		return "only namespace, resourceNames and when take templates"
+	case strings.ContainsAny(value, ";,"):
+		return "quote each value of a list on its own"
+	}
+	return "remove the spaces and special characters"
+}
+
+func didYouMean(value string) string { return fmt.Sprintf("did you mean `%s`?", value) }
+
+func fixGroup(group string) string {
+	name, _, versioned := strings.Cut(group, "/")
+	switch fix := fixCharacters(group); {
+	case fix != "":
+		return fix
+	case name == "v1" || versioned && name == "":
+		return `write "" for the core group`
+	case versioned || name != strings.ToLower(name):
+		return didYouMean(strings.ToLower(name))
+	case group != "*" && strings.Contains(group, "*"):
+		return "a * counts only alone, so list the groups"
+	}
+	return ""
+}
+
+func fixResource(resource string) string {
+	name, subresource, _ := strings.Cut(resource, "/")
+	switch fix := fixCharacters(resource); {
+	case fix != "":
+		return fix
+	case name != strings.ToLower(name) && name != "admissionReviewAPIGroups":
+		return didYouMean(scope.Plural(name) + resource[len(name):])
+	case strings.Contains(subresource, "*") || name != "*" && strings.Contains(name, "*"):
+		return "a * counts only alone or as */subresource, so list what is needed"
+	}
+	return ""
+}
+
+func fixName(name string) string {
+	switch {
+	case name == "*":
+		return "remove resourceNames to allow every name"
+	case strings.HasPrefix(name, "'") || strings.HasPrefix(name, "“"):
+		return fixCharacters(name)
+	}
+	return ""
+}
+
+func fixURL(url string) string {
+	if fix := fixCharacters(url); fix != "" || url == "*" || url[0] == '/' {
+		return fix
+	}
+	return didYouMean("/" + url)
+}
+
+// otherVerbs are those of URLs and of authorization-only checks. Any further
+// verb may be a custom one, and is doubted only when it is close to one of these.
+var otherVerbs = []string{"post", "put", "head", "options", "use", "bind", "escalate", "impersonate", "approve", "sign", "attest", "proxy"}
+
+func fixVerb(verb string) string {
+	if slices.Contains(StandardVerbs, verb) || slices.Contains(otherVerbs, verb) {
+		return ""
+	}
+	if fix := fixCharacters(verb); fix != "" {
+		return fix
+	}
+	lower := strings.ToLower(verb)
+	for _, known := range slices.Concat(StandardVerbs, otherVerbs) {
+		if isTypo(lower, known) {
+			return didYouMean(known)
+		}
+	}
+	return ""
+}
+
+// isTypo allows one slip, but not another first letter on a short word: set is no typo of get.
+func isTypo(word, known string) bool {
+	otherWord := len(word) == len(known) && len(known) < 6 && word[0] != known[0] && word[0] != known[1]
+	return !otherWord && diag.Distance(word, known) <= 1
+}
+
+// NotInRole returns a finding if a Role can't grant all of the verbs on a resource.
+func NotInRole(table scope.Table, gr scope.GroupResource, verbs []string, pos diag.Position) (diag.Finding, bool) {
+	verbs = slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return table.WorksInRole(gr, verb) })
+	if len(verbs) == 0 {
+		return diag.Finding{}, false
+	}
+	return diag.Finding{
+		Position: pos, Severity: diag.Error, Check: diag.ClusterScopedInRole,
+		Message: fmt.Sprintf("a Role can't grant %s on %s, which is cluster-scoped; give it a rule of its own, without scope or namespace", strings.Join(verbs, ", "), gr),
+	}, true
+}
