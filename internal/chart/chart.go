@@ -1,0 +1,124 @@
+// Package chart reads what rbacgen needs to know about a Helm chart.
+package chart
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/names"
+	"github.com/rbacgen/rbacgen/internal/output"
+	"github.com/rbacgen/rbacgen/internal/values"
+	"github.com/rbacgen/rbacgen/internal/yamlfile"
+)
+
+// Chart is a chart on disk.
+type Chart struct {
+	// Dir is absolute.
+	Dir         string `yaml:"-"`
+	Name        string `yaml:"name"`
+	Version     string `yaml:"version"`
+	AppVersion  string `yaml:"appVersion"`
+	KubeVersion string `yaml:"kubeVersion"`
+	// Helpers holds the text of the helper files, and Defines the names that the
+	// chart's own, which rbacgen didn't write, define.
+	Helpers []string `yaml:"-"`
+	Defines []string `yaml:"-"`
+
+	workingDir string
+}
+
+// Read reads the chart in dir. Errors name files relative to workingDir.
+func Read(workingDir, dir string) (*Chart, error) {
+	c := &Chart{Dir: dir, Helpers: []string{}, workingDir: workingDir}
+	path := filepath.Join(dir, "Chart.yaml")
+	name := load.Rel(workingDir, path)
+	var findings diag.List
+	if _, err := os.Stat(path); err != nil {
+		findings.Errorf(diag.Position{File: load.Rel(workingDir, dir)}, "there is no Chart.yaml here; give the folder of a chart, or make one with `helm create`")
+		return nil, findings
+	}
+	data, err := yamlfile.Read(path, name)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := yamlfile.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) > 0 {
+		if err := documents[0].Decode(c); err != nil {
+			return nil, yamlfile.Explain(name, data, err)
+		}
+	}
+	if err := names.Project(c.Name); err != nil {
+		findings.Errorf(diag.Position{File: name}, "the chart's name: %v", err)
+		return nil, findings
+	}
+	return c, c.readHelpers()
+}
+
+var (
+	definition = regexp.MustCompile("{{-?\\s*define\\s+[\"`]([^\"`]+)")
+	comment    = regexp.MustCompile(`(?s){{-?\s*/\*.*?\*/\s*-?}}`)
+)
+
+func (c *Chart) readHelpers() error {
+	// With the separator at its end, the walk follows a link to the folder.
+	root := filepath.Join(c.Dir, "templates") + string(filepath.Separator)
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if path == root && os.IsNotExist(err) {
+			return nil
+		}
+		if err != nil || entry.IsDir() || entry.Name()[0] != '_' && filepath.Ext(path) != ".tpl" {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		c.Helpers = append(c.Helpers, string(data))
+		if !output.IsGenerated(data) {
+			for _, match := range definition.FindAllSubmatch(comment.ReplaceAll(data, nil), -1) {
+				c.Defines = append(c.Defines, string(match[1]))
+			}
+		}
+		return err
+	})
+}
+
+// Values reads the chart's values.yaml, which may be absent.
+func (c *Chart) Values() (values.Map, error) {
+	path := filepath.Join(c.Dir, "values.yaml")
+	if _, err := os.Stat(path); os.IsNotExist(err) {
+		return values.Map{}, nil
+	}
+	return values.Read(path, load.Rel(c.workingDir, path))
+}
+
+// LabelsHelper returns the name of the helper for the chart's common labels, or "".
+func (c *Chart) LabelsHelper() string { return c.helper(".labels") }
+
+// ServiceAccountHelper returns the name of the helper for the chart's one ServiceAccount, or "".
+func (c *Chart) ServiceAccountHelper() string { return c.helper(".serviceAccountName") }
+
+// helper finds <chart><suffix>. A chart that was renamed keeps its old prefix,
+// so another one will do if it is the only one, and names no component.
+func (c *Chart) helper(suffix string) string {
+	if slices.Contains(c.Defines, c.Name+suffix) {
+		return c.Name + suffix
+	}
+	var found []string
+	for _, name := range c.Defines {
+		prefix, ok := strings.CutSuffix(name, suffix)
+		if ok && !strings.Contains(prefix, ".") && slices.Contains(c.Defines, prefix+".fullname") {
+			found = append(found, name)
+		}
+	}
+	if len(found) != 1 {
+		return ""
+	}
+	return found[0]
+}

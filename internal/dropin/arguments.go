@@ -1,0 +1,168 @@
+package dropin
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-tools/pkg/genall"
+	ctmarkers "sigs.k8s.io/controller-tools/pkg/markers"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+)
+
+// Command is a controller-gen command line.
+type Command struct {
+	Generator
+	// Paths is never empty.
+	Paths []string
+	Output
+}
+
+// Output is an output rule. The zero value writes nothing.
+type Output struct {
+	Dir    string
+	Stdout bool
+}
+
+// otherGenerators are controller-gen's, but for rbac.
+var otherGenerators = []string{"crd", "webhook", "object", "schemapatch", "applyconfiguration"}
+
+// Recognizes reports whether an argument can only be one of controller-gen's.
+func Recognizes(argument string) bool {
+	argument = strings.TrimPrefix(argument, "+")
+	name, _, _ := strings.Cut(argument, ":")
+	return strings.HasPrefix(argument, "paths=") || strings.Contains(argument, ":") && (name == "rbac" || name == "output" || slices.Contains(otherGenerators, name))
+}
+
+type (
+	stdoutRule struct{}
+	noneRule   struct{}
+)
+
+func options() *ctmarkers.Registry {
+	registry := &ctmarkers.Registry{}
+	for _, prefix := range []string{"output:", "output:rbac:"} {
+		define(registry, prefix+"dir", genall.OutputToDirectory(""))
+		define(registry, prefix+"artifacts", genall.OutputArtifacts{})
+		define(registry, prefix+"stdout", stdoutRule{})
+		define(registry, prefix+"none", noneRule{})
+	}
+	define(registry, "rbac", Generator{})
+	define(registry, "paths", genall.InputPaths(nil))
+	return registry
+}
+
+func define[T any](registry *ctmarkers.Registry, name string, zero T) {
+	_ = registry.Register(ctmarkers.Must(ctmarkers.MakeDefinition(name, ctmarkers.DescribesPackage, zero))) // Only an unknown target fails.
+}
+
+// spaceBeforeSeparator makes controller-tools drop the end of a value.
+var spaceBeforeSeparator = regexp.MustCompile("(\"(?:[^\"\\\\]|\\\\.)*\"|`[^`]*`)|\\s+([,;}]|$)")
+
+// Parse reads controller-gen's arguments. flags are only for the advice that it
+// gives when they include other generators. The error is a [diag.List].
+func Parse(arguments, flags []string) (Command, error) {
+	if err := onlyRBAC(arguments, flags); err != nil {
+		return Command{}, err
+	}
+	var (
+		command    Command
+		findings   diag.List
+		generators int
+		rules      = map[bool]Output{} // by whether the rule names rbac
+		registry   = options()
+	)
+	for _, argument := range arguments {
+		text := "+" + spaceBeforeSeparator.ReplaceAllString(strings.TrimPrefix(argument, "+"), "$1$2")
+		definition := registry.Lookup(text, ctmarkers.DescribesPackage)
+		if definition == nil {
+			findings.Add(fmt.Errorf("unknown option %q; use rbac:roleName=NAME, paths=PATTERN, or output:dir=DIR, output:artifacts:config=DIR, output:stdout or output:none", argument))
+			continue
+		}
+		value, err := definition.Parse(text)
+		if err != nil {
+			findings.Add(fmt.Errorf("%s: %s; write it as in rbac:roleName=NAME,fileName=FILE,headerFile=FILE,year=YEAR paths={./a/...,./b} output:rbac:dir=DIR", argument, parserPosition.ReplaceAllString(err.Error(), "")))
+		}
+		forRBAC := strings.HasPrefix(definition.Name, "output:rbac:")
+		switch value := value.(type) {
+		case Generator:
+			command.Generator = value
+			generators++
+		case genall.InputPaths:
+			command.Paths = append(command.Paths, value...)
+		case genall.OutputToDirectory:
+			rules[forRBAC] = Output{Dir: cmp.Or(string(value), ".")}
+		case genall.OutputArtifacts:
+			rules[forRBAC] = Output{Dir: cmp.Or(string(value.Config), ".")}
+		case stdoutRule:
+			rules[forRBAC] = Output{Stdout: true}
+		case noneRule:
+			rules[forRBAC] = Output{}
+		}
+	}
+	if generators != 1 && len(findings) == 0 {
+		findings.Add(errors.New("give rbac:roleName=NAME exactly once"))
+	}
+	command.Output = Output{Dir: path.Join("config", "rbac")}
+	for _, forRBAC := range []bool{false, true} {
+		if rule, given := rules[forRBAC]; given {
+			command.Output = rule
+		}
+	}
+	if len(command.Paths) == 0 {
+		command.Paths = []string{"."}
+	}
+	return command, findings.Err()
+}
+
+var parserPosition = regexp.MustCompile(` \(at [^)]*\)|^\[|\]$`)
+
+// Split divides a controller-gen command line into rbacgen's arguments and the
+// rest, which is nil if no other generator is in it.
+func Split(arguments []string) (ours, theirs []string) {
+	others := false
+	for _, argument := range arguments {
+		words := strings.FieldsFunc(argument, func(r rune) bool { return strings.ContainsRune("+:=", r) })
+		if len(words) > 1 && words[0] == "output" {
+			words = words[1:]
+		}
+		other := len(words) > 0 && slices.Contains(otherGenerators, words[0])
+		if others = others || other; !other {
+			ours = append(ours, argument)
+		}
+		if len(words) == 0 || words[0] != "rbac" {
+			theirs = append(theirs, argument)
+		}
+	}
+	if !others {
+		return ours, nil
+	}
+	return ours, theirs
+}
+
+func onlyRBAC(arguments, flags []string) error {
+	ours, theirs := Split(arguments)
+	if theirs == nil {
+		return nil
+	}
+	return fmt.Errorf("rbacgen generates only RBAC; use these two commands in place of that one:\n\n  controller-gen %s\n  rbacgen %s",
+		ShellJoin(slices.Concat(theirs, flags)), ShellJoin(slices.Concat(ours, flags)))
+}
+
+var safeInShell = regexp.MustCompile(`^[\w.,:=/@+-]+$`)
+
+// ShellJoin returns arguments as a shell's command line.
+func ShellJoin(arguments []string) string {
+	words := slices.Clone(arguments)
+	for i, word := range words {
+		if !safeInShell.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,88 @@
+package render
+
+import (
+	"bytes"
+	"embed"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/rbacgen/rbacgen/internal/expr"
+	"github.com/rbacgen/rbacgen/internal/output"
+	"github.com/rbacgen/rbacgen/internal/policy"
+)
+
+// Chart is what the templates need to know about the chart that they go into.
+type Chart struct {
+	// Prefix starts the name of each generated helper.
+	Prefix string
+	// LabelsHelper may be "".
+	LabelsHelper string
+	// ServiceAccount is the name or template of the default subject.
+	ServiceAccount string
+}
+
+// HelperNames are the generated helpers' names, after the prefix and a dot.
+var HelperNames = []string{"watchNamespaces", "settings", "extraRules", "created", "metadata", "on", "namespace", "name", "text", "flag", "expect"}
+
+//go:embed templates
+var templateFiles embed.FS
+
+// templates write templates, so their own actions are in square brackets.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Delims("[[", "]]").Funcs(template.FuncMap{
+		"quote": strconv.Quote,
+		"path":  expr.PathOperand,
+		"dict":  dictOperand,
+	}).ParseFS(templateFiles, "templates/*"))
+})
+
+// Helm returns the templates: the helpers, and a file for each role.
+//
+// Rules never stand in a helper. Helpers are shared by all charts of a release,
+// so two versions of one subchart would silently get the same rules.
+func Helm(p *policy.Policy, chart Chart) ([]File, error) {
+	var helpers bytes.Buffer
+	tenant := p.Role(policy.TenantRole)
+	err := templates().ExecuteTemplate(&helpers, "helpers.tmpl", struct {
+		*policy.Policy
+		Chart
+		Header    string
+		HasTenant bool
+	}{p, chart, output.Header, tenant != nil && tenant.Tenant})
+	if err != nil {
+		return nil, err
+	}
+	files := []File{{"_rbacgen.tpl", helpers.Bytes()}}
+	for _, role := range p.Roles {
+		var text bytes.Buffer
+		if err := templates().ExecuteTemplate(&text, "role.tmpl", newRoleView(role, chart)); err != nil {
+			return nil, err
+		}
+		files = append(files, File{fileName(role.Name), text.Bytes()})
+	}
+	return files, nil
+}
+
+func dictOperand(m map[string]string) string {
+	words := []string{"dict"}
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		words = append(words, strconv.Quote(key), strconv.Quote(m[key]))
+	}
+	return "(" + strings.Join(words, " ") + ")"
+}
+
+// inertInHelm hides from Helm, behind YAML escapes, the two things that it
+// changes in text: it runs actions, and it deletes "<no value>".
+var inertInHelm = strings.NewReplacer("{", `\x7b`, "<", `\x3c`)
+
+// helmScalar returns text as a YAML string that stays the same through Helm.
+func helmScalar(text string) string {
+	if quoted := scalar(text); quoted != text {
+		return inertInHelm.Replace(quoted)
+	}
+	return text
+}

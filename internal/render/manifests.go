@@ -1,0 +1,79 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/output"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+const yamlHeader = "# " + output.Header + "\n"
+
+// Stream returns the objects as one stream of YAML documents.
+func Stream(objects []install.Object) []byte {
+	var b strings.Builder
+	b.WriteString(yamlHeader)
+	for _, o := range objects {
+		writeObject(&b, o)
+	}
+	return []byte(b.String())
+}
+
+// Manifests returns a file for each role that has objects.
+func Manifests(objects []install.Object) []File {
+	var files []File
+	for len(objects) > 0 {
+		role := objects[0].Role
+		n := slices.IndexFunc(objects, func(o install.Object) bool { return o.Role != role })
+		if n < 0 {
+			n = len(objects)
+		}
+		files, objects = append(files, File{fileName(role), Stream(objects[:n])}), objects[n:]
+	}
+	return files
+}
+
+func writeObject(b *strings.Builder, o install.Object) {
+	fmt.Fprintf(b, "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata:\n", o.Kind)
+	writeField(b, "  name", o.Name)
+	writeField(b, "  namespace", o.Namespace)
+	writeMap(b, "  labels:\n", "    ", o.Labels)
+	writeMap(b, "  annotations:\n", "    ", o.Annotations)
+	// An aggregated role has no rules key, or each apply would wipe what was gathered.
+	writeMap(b, "aggregationRule:\n  clusterRoleSelectors:\n    - matchLabels:\n", "        ", o.Aggregates)
+	if len(o.Rules) > 0 {
+		b.WriteString("rules:\n")
+	}
+	for _, r := range o.Rules {
+		rule := markers.Rule{Groups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames, URLs: r.NonResourceURLs, Verbs: r.Verbs}
+		writeRule(b, rule, scalar, scalar)
+	}
+	if len(o.Subjects) > 0 {
+		fmt.Fprintf(b, "roleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: %s\n  name: %s\nsubjects:\n", o.RoleRef.Kind, scalar(o.RoleRef.Name))
+	}
+	for _, s := range o.Subjects {
+		fmt.Fprintf(b, "  - kind: %s\n", scalar(s.Kind))
+		writeField(b, "    apiGroup", s.APIGroup)
+		writeField(b, "    name", s.Name)
+		writeField(b, "    namespace", s.Namespace)
+	}
+}
+
+func writeField(b *strings.Builder, key, value string) {
+	if value != "" {
+		fmt.Fprintf(b, "%s: %s\n", key, scalar(value))
+	}
+}
+
+func writeMap(b *strings.Builder, heading, indent string, m map[string]string) {
+	if len(m) > 0 {
+		b.WriteString(heading)
+	}
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		fmt.Fprintf(b, "%s%s: %s\n", indent, scalar(key), scalar(m[key]))
+	}
+}

@@ -1,0 +1,83 @@
+// Package render turns a policy, or one installation of it, into the bytes of
+// files. It reads and writes nothing.
+package render
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// File is a rendered file.
+type File struct {
+	// Name is slash-separated and relative to the output's folder.
+	Name string
+	Data []byte
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^a-z0-9-]+`)
+
+// fileName gives each role a file of its own, also where case is ignored.
+// The suffix keeps clear of the hand-written files that it replaces.
+func fileName(role string) string {
+	safe := unsafeInFileName.ReplaceAllString(strings.ToLower(role), "-")
+	if safe != role || len(safe) > 100 {
+		safe = fmt.Sprintf("%.100s.%.4x", safe, sha256.Sum256([]byte(role)))
+	}
+	return safe + ".gen.yaml"
+}
+
+// keywords are the words that YAML 1.1 takes for something other than a string.
+var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
+// scalar returns text as a YAML string that means the same in block and flow style.
+func scalar(text string) string {
+	plain := text != "" && (len(text) > 5 || !slices.Contains(keywords, strings.ToLower(text)))
+	for i := 0; plain && i < len(text); i++ {
+		c := text[i]
+		plain = 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '/' || i > 0 && ('0' <= c && c <= '9' || c == '.' || c == '-' || c == '_')
+	}
+	if plain {
+		return text
+	}
+	return strconv.Quote(text) // Go's escapes are a subset of YAML's.
+}
+
+// maxLine is the width past which a list takes a line for each item.
+const maxLine = 100
+
+// writeRule writes one item of a rules list. name spells a resource name, and
+// other every other value.
+func writeRule(b *strings.Builder, rule markers.Rule, other, name func(string) string) {
+	lead := "  - "
+	for _, list := range []struct {
+		key    string
+		values []string
+		spell  func(string) string
+	}{
+		{"apiGroups", rule.Groups, other},
+		{"resources", rule.Resources, other},
+		{"resourceNames", rule.ResourceNames, name},
+		{"nonResourceURLs", rule.URLs, other},
+		{"verbs", rule.Verbs, other},
+	} {
+		if len(list.values) == 0 {
+			continue
+		}
+		items := make([]string, len(list.values))
+		for i, value := range list.values {
+			items[i] = list.spell(value)
+		}
+		line := lead + list.key + ": [" + strings.Join(items, ", ") + "]\n"
+		if len(line) > maxLine {
+			line = lead + list.key + ":\n      - " + strings.Join(items, "\n      - ") + "\n"
+		}
+		b.WriteString(line)
+		lead = "    "
+	}
+}
