@@ -1,0 +1,112 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+)
+
+// A color is a terminal's code for it.
+type color string
+
+const (
+	plain  color = ""
+	bold   color = "1"
+	dim    color = "2"
+	red    color = "31"
+	green  color = "32"
+	yellow color = "33"
+)
+
+// A painter colours text if it goes to a terminal.
+type painter bool
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func painterFor(w io.Writer) painter {
+	return painter(isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+}
+
+func (p painter) paint(c color, text string) string {
+	if !p || c == plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func printFindings(w io.Writer, findings diag.List) {
+	p := painterFor(w)
+	for _, f := range findings {
+		c := yellow
+		if f.Severity == diag.Error {
+			c = red
+		}
+		f.Severity = diag.Severity(p.paint(c, string(f.Severity)))
+		fmt.Fprintln(w, f)
+	}
+}
+
+func printJSON[T any](w io.Writer, report T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(report)
+}
+
+// orEmpty makes a nil list print as [] in JSON.
+func orEmpty[S ~[]E, E any](list S) S {
+	if list == nil {
+		return S{}
+	}
+	return list
+}
+
+// A table aligns rows of cells. Unlike text/tabwriter, it colours them after measuring.
+type table struct {
+	indent string
+	rows   [][]string
+	colors []color
+}
+
+func (t *table) add(c color, cells ...string) {
+	t.rows, t.colors = append(t.rows, cells), append(t.colors, c)
+}
+
+func (t *table) print(w io.Writer) {
+	widths := map[int]int{}
+	for _, row := range t.rows {
+		for i, cell := range row[:len(row)-1] {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	p := painterFor(w)
+	for n, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			if i == len(row)-1 {
+				line.WriteString(cell)
+			} else if widths[i] > 0 {
+				fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
+			}
+		}
+		fmt.Fprintln(w, t.indent+p.paint(t.colors[n], strings.TrimRight(line.String(), " ")))
+	}
+}
+
+// count returns a number with its noun, as "1 file" or "2 files".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,106 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
+	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/internal/values"
+)
+
+const defaultServiceAccount = "controller-manager"
+
+// Installation returns the installation that reports speak of: the chart's, with
+// its own helpers and values, if there is a chart, and else the YAML or
+// kustomize output's. The flags for namespace, release and values apply to each.
+func (p *Project) Installation() (*install.Installation, error) {
+	c := p.Config
+	if c.Helm.Chart == "" && c.YAML.Dir == "" && c.Kustomize.Dir != "" {
+		return p.KustomizeInstallation()
+	}
+	if c.Helm.Chart == "" || p.Chart == nil {
+		return p.YAMLInstallation()
+	}
+	return p.ChartInstallation()
+}
+
+// ChartInstallation returns what `helm template` would render with the flags' values.
+func (p *Project) ChartInstallation() (*install.Installation, error) {
+	out := config.Output{Namespace: p.options.Namespace, Release: p.options.Release, ServiceAccount: p.chartServiceAccount()}
+	return p.installation(out, install.Options{Helpers: p.Chart.Helpers}, "default")
+}
+
+// YAMLInstallation returns what the YAML output describes.
+func (p *Project) YAMLInstallation() (*install.Installation, error) {
+	return p.installation(p.Config.YAML, install.Options{}, "default")
+}
+
+// KustomizeInstallation returns what the kustomize output describes.
+func (p *Project) KustomizeInstallation() (*install.Installation, error) {
+	return p.installation(p.Config.Kustomize, install.Options{PlainNames: true}, "system")
+}
+
+func (p *Project) installation(out config.Output, options install.Options, namespace string) (*install.Installation, error) {
+	options.ServiceAccount = cmp.Or(out.ServiceAccount, defaultServiceAccount)
+	options.Release = expr.Release{Name: cmp.Or(out.Release, asReleaseName(p.Name())), Namespace: cmp.Or(out.Namespace, namespace)}
+	options.Chart = expr.Chart{Name: p.Name()}
+	if p.Chart != nil {
+		options.Chart = expr.Chart{Name: p.Chart.Name, Version: p.Chart.Version, AppVersion: p.Chart.AppVersion}
+	}
+	var err error
+	if options.Values, err = p.values(out); err != nil {
+		return nil, err
+	}
+	return install.New(p.Policy, options)
+}
+
+// values layers the chart's values, the config's and the flags'. As in Helm, --set beats files.
+func (p *Project) values(out config.Output) (values.Map, error) {
+	var findings diag.List
+	all := values.Map{}
+	if p.Chart != nil {
+		defaults, err := p.Chart.Values()
+		findings.Add(err)
+		all = all.With(defaults)
+	}
+	for _, layer := range []struct {
+		dir        string
+		files, set []string
+	}{{p.ConfigDir(), out.Values, out.Set}, {p.Dir, p.options.Values, p.options.Set}} {
+		given := values.Map{}
+		for _, file := range layer.files {
+			path := load.Abs(layer.dir, file)
+			read, err := values.Read(path, p.Rel(path))
+			findings.Add(err)
+			given = given.With(read)
+		}
+		for _, argument := range layer.set {
+			findings.Add(given.Set(argument))
+		}
+		all = all.With(given)
+	}
+	return all, findings.Err()
+}
+
+// chartServiceAccount returns the default subject in Helm output, or "" if it isn't known.
+func (p *Project) chartServiceAccount() string {
+	if helper := p.Chart.ServiceAccountHelper(); p.Config.Helm.ServiceAccount == "" && helper != "" {
+		return `{{ include "` + helper + `" . }}`
+	}
+	return p.Config.Helm.ServiceAccount
+}
+
+var errWhichServiceAccount = errors.New("the chart has no serviceAccountName helper, so say which ServiceAccount the operator runs as: " +
+	"--service-account NAME, or a template as in --service-account '{{ .Release.Name }}-manager', or serviceAccount in " + config.FileName)
+
+func (p *Project) usesDefaultSubject() bool {
+	return slices.ContainsFunc(p.Policy.Roles, func(r *policy.Role) bool {
+		return slices.Contains(r.Subjects, policy.Subject{Kind: "ServiceAccount"})
+	})
+}

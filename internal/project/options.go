@@ -1,0 +1,153 @@
+package project
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/names"
+	"github.com/rbacgen/rbacgen/internal/yamlfile"
+)
+
+// Options are what flags say. They win over the config, and their paths are relative to Dir.
+type Options struct {
+	// Dir is the working directory. Default: the process's.
+	Dir string
+	// ConfigFile is the config's path. Default: the nearest rbacgen.yaml, if any.
+	ConfigFile string
+
+	Packages, Exclude, CRDs []string
+	BuildTags               []string
+	Platform                string
+
+	// Giving any of these outputs replaces all of the config's.
+	Helm, YAML, Kustomize string
+
+	RoleName, ServiceAccount string
+	// Namespace, Release, Values and Set are what output other than Helm's is evaluated with.
+	Namespace, Release string
+	Values, Set        []string
+}
+
+func (o Options) check() error {
+	var findings diag.List
+	for _, flag := range []struct {
+		name, value string
+		check       func(string) error
+	}{
+		{"--role-name", o.RoleName, names.Role},
+		{"--service-account", o.ServiceAccount, expr.Or(names.ServiceAccount)},
+		{"--namespace", o.Namespace, names.Namespace},
+		{"--release", o.Release, names.Release},
+		{"--platform", o.Platform, load.CheckPlatform},
+	} {
+		if flag.value == "" {
+			continue
+		}
+		if err := flag.check(flag.value); err != nil {
+			findings.Add(fmt.Errorf("%s: %w", flag.name, err))
+		}
+	}
+	return findings.Err()
+}
+
+// WorkingDir returns dir, or the process's directory, as an absolute path
+// without links, so that .. leads where the system would go.
+func WorkingDir(dir string) (string, error) {
+	path, err := filepath.Abs(dir)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("there is no folder %s", cmp.Or(dir, "."))
+	}
+	return path, nil
+}
+
+// FindConfig returns the path of the nearest config, or "". It doesn't look
+// above the top of a repository, where a config would be some other project's.
+func FindConfig(dir string) string {
+	found := load.FindUp(dir, config.FileName)
+	if top := load.FindUp(dir, ".git"); found == "" || top != "" && !load.Within(top, found) {
+		return ""
+	}
+	return filepath.Join(found, config.FileName)
+}
+
+// SourceRoot returns the top of the module or workspace that dir is in, or "".
+func SourceRoot(dir string) string { return cmp.Or(load.ModuleRoot(dir), load.FindUp(dir, "go.work")) }
+
+// readConfig sets the project's folders, and its config with the flags applied.
+func (p *Project) readConfig() error {
+	p.Config, p.ConfigPath = &config.File{}, FindConfig(p.Dir)
+	if p.options.ConfigFile != "" {
+		p.ConfigPath = load.Abs(p.Dir, p.options.ConfigFile)
+	}
+	p.Root = SourceRoot(p.Dir)
+	if p.ConfigPath != "" {
+		name := p.Rel(p.ConfigPath)
+		data, err := yamlfile.Read(p.ConfigPath, name)
+		if err != nil {
+			return err
+		}
+		if p.Config, err = config.Parse(name, data); err != nil {
+			return err
+		}
+		if p.Root = SourceRoot(p.ConfigDir()); p.Root == "" {
+			p.Root = p.ConfigDir()
+		}
+	} else if p.Root == "" && len(p.options.Packages) == 0 {
+		return errors.New("there is no go.mod or " + config.FileName + " in this folder or above it; run rbacgen in your project, or point -C at it")
+	}
+	p.Root = cmp.Or(p.Root, p.Dir)
+	p.applyFlags()
+	if err := load.CheckPlatform(p.Config.Platform); err != nil {
+		return diag.List{{Position: p.Config.Position("platform"), Severity: diag.Error, Message: err.Error()}}
+	}
+	return nil
+}
+
+// applyFlags overrides the config. A flag's paths become absolute, so that all
+// paths can be taken as relative to the config from here on.
+func (p *Project) applyFlags() {
+	o, c := p.options, p.Config
+	abs := func(path string) string {
+		if path == "" || path == Stdout {
+			return path
+		}
+		return load.Abs(p.Dir, path)
+	}
+	p.chartDir = cmp.Or(abs(o.Helm), c.Helm.Chart)
+	if o.Helm+o.YAML+o.Kustomize != "" {
+		c.Helm.Chart, c.YAML.Dir, c.Kustomize.Dir, c.PermissionsTable = abs(o.Helm), abs(o.YAML), abs(o.Kustomize), ""
+	}
+	if c.Helm.Chart+c.YAML.Dir+c.Kustomize.Dir+c.PermissionsTable == "" {
+		c.YAML.Dir = Stdout
+	}
+	if o.CRDs != nil {
+		c.CRDs = nil
+		for _, path := range o.CRDs {
+			c.CRDs = append(c.CRDs, abs(path))
+		}
+	}
+	if o.BuildTags != nil {
+		c.BuildTags = o.BuildTags
+	}
+	c.Platform = cmp.Or(o.Platform, c.Platform)
+	c.DefaultRole = cmp.Or(o.RoleName, c.DefaultRole, "manager")
+	c.Helm.ServiceAccount = cmp.Or(o.ServiceAccount, c.Helm.ServiceAccount, c.ServiceAccount)
+	if role, ok := c.Roles[c.DefaultRole]; ok && o.ServiceAccount != "" {
+		role.Subjects = nil
+		c.Roles[c.DefaultRole] = role
+	}
+	for _, out := range []*config.Output{&c.YAML, &c.Kustomize} {
+		out.Namespace, out.Release = cmp.Or(o.Namespace, out.Namespace), cmp.Or(o.Release, out.Release)
+		out.ServiceAccount = cmp.Or(o.ServiceAccount, out.ServiceAccount, c.ServiceAccount)
+	}
+}

@@ -1,0 +1,209 @@
+// Package project runs the pipeline: config, load, scope, policy, render. It is
+// what commands and the public API call, and it neither prints nor writes.
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+
+	"github.com/rbacgen/rbacgen/internal/chart"
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/internal/scope"
+)
+
+// Stdout is the YAML output's folder when it goes to standard output.
+const Stdout = "-"
+
+// Project is a project as it was read.
+type Project struct {
+	// Dir is the working directory, which positions are relative to.
+	Dir string
+	// Root is the top of the module, or else the config's folder.
+	Root string
+	// ConfigPath is "" if there is no config file.
+	ConfigPath string
+	// Config has the flags applied.
+	Config *config.File
+	// Chart is nil if neither a flag nor the config names one.
+	Chart *chart.Chart
+
+	// Markers holds those of the code, then those of the config.
+	Markers []load.Marker
+	// Elsewhere has the first marker of each file outside the packages read.
+	Elsewhere []diag.Position
+	// Scopes knows at least the resources that the markers name.
+	Scopes scope.Table
+	Policy *policy.Policy
+	// Findings are sorted, and none is suppressed yet.
+	Findings diag.List
+
+	options  Options
+	chartDir string
+	loaded   *load.Result
+}
+
+// Load reads a project for generating from it. The error is a [diag.List] of all
+// findings if any is an error, as finding no marker is.
+func Load(ctx context.Context, options Options) (*Project, error) {
+	p, err := Inspect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if p.Findings.Err() == nil && len(p.Markers) == 0 && !p.hasCRDRoles() {
+		p.Findings.Add(p.noMarkers())
+	}
+	if p.Findings.Err() != nil {
+		return nil, p.Unsuppressed(p.Findings).Sorted()
+	}
+	return p, nil
+}
+
+// Inspect reads as much of a project as it can, and leaves errors about markers
+// in its Findings. It fails only if the flags or the config can't be used.
+func Inspect(ctx context.Context, options Options) (*Project, error) {
+	dir, err := WorkingDir(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Dir: dir, options: options}
+	var findings diag.List
+	findings.Add(options.check())
+	findings.Add(p.readConfig())
+	if err := findings.Err(); err != nil {
+		return nil, err
+	}
+	if p.chartDir != "" {
+		p.Chart, err = chart.Read(p.Dir, p.Path(p.chartDir))
+		findings.Add(err)
+	}
+
+	p.loaded = load.Load(ctx, load.Request{Dir: p.Dir, Patterns: p.Patterns(), Exclude: p.Exclusions(), Build: p.Build(), Survey: p.Root})
+	p.Markers, p.Elsewhere = slices.Concat(p.loaded.Markers, policy.ConfigMarkers(p.Config)), p.loaded.Elsewhere
+	input := policy.Input{Markers: p.Markers, Config: p.Config}
+	vetted := policy.Vet(p.Markers)
+	if vetted.Err() != nil {
+		input.Markers = nil // They are too many to expand.
+	}
+	var scopeFindings, policyFindings diag.List
+	input.Scopes, input.Own, scopeFindings = p.readScopes(p.wanted(input.Markers))
+	p.Scopes = input.Scopes
+	p.Policy, policyFindings = policy.Build(input)
+	p.Findings = slices.Concat(findings, p.loaded.Findings, vetted, scopeFindings, policyFindings).Sorted()
+	return p, ctx.Err()
+}
+
+// ConfigDir returns the folder that the config's paths are relative to.
+func (p *Project) ConfigDir() string {
+	if p.ConfigPath == "" {
+		return p.Root
+	}
+	return filepath.Dir(p.ConfigPath)
+}
+
+// Path returns one of the config's paths as an absolute one.
+func (p *Project) Path(path string) string { return load.Abs(p.ConfigDir(), path) }
+
+// Rel returns an absolute path as positions spell it.
+func (p *Project) Rel(path string) string { return load.Rel(p.Dir, path) }
+
+// Build says which Go files count.
+func (p *Project) Build() load.Build {
+	return load.Build{Tags: p.Config.BuildTags, Platform: p.Config.Platform}
+}
+
+// Patterns returns the package patterns that are read: the general ones, then each role's.
+func (p *Project) Patterns() []load.Pattern {
+	patterns := p.flagPatterns(p.options.Packages)
+	if len(patterns) == 0 {
+		patterns = p.configPatterns(p.Config.Packages, "", "packages")
+	}
+	if len(patterns) == 0 && p.Config.Packages == nil {
+		patterns = []load.Pattern{{Text: "./...", Dir: p.Root, Optional: true}}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Config.Roles)) {
+		patterns = append(patterns, p.configPatterns(p.Config.Roles[name].Packages, name, "roles", name, "packages")...)
+	}
+	return patterns
+}
+
+// Exclusions returns the globs of files whose markers don't count.
+func (p *Project) Exclusions() []load.Pattern {
+	return append(p.configPatterns(p.Config.Exclude, "", "exclude"), p.flagPatterns(p.options.Exclude)...)
+}
+
+func (p *Project) flagPatterns(texts []string) []load.Pattern {
+	var patterns []load.Pattern
+	for _, text := range texts {
+		patterns = append(patterns, load.Pattern{Text: text, Dir: p.Dir})
+	}
+	return patterns
+}
+
+func (p *Project) configPatterns(texts []string, role string, key ...string) []load.Pattern {
+	var patterns []load.Pattern
+	for i, text := range texts {
+		patterns = append(patterns, load.Pattern{Text: text, Dir: p.ConfigDir(), Role: role, Position: p.Config.Position(config.Path(key, config.Index(i))...)})
+	}
+	return patterns
+}
+
+func (p *Project) hasCRDRoles() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.Config.Roles)), func(r config.Role) bool { return r.CRDs != "" })
+}
+
+func (p *Project) noMarkers() error {
+	var looked, folders []string
+	for _, pattern := range p.Patterns() {
+		text := pattern.Text
+		if strings.HasPrefix(text, ".") && pattern.Dir != p.Dir {
+			text = p.Rel(load.Abs(pattern.Dir, text))
+		}
+		looked = append(looked, text)
+	}
+	for _, pos := range p.Elsewhere {
+		folder := path.Dir(pos.File)
+		if !strings.HasPrefix(folder, ".") {
+			folder = "./" + folder
+		}
+		folders = append(folders, folder)
+	}
+	hint := "add one, such as `// +rbac:groups=\"\",resources=pods,verbs=get`, or get them from `rbacgen import` or `rbacgen audit --fix`"
+	if folders = slices.Compact(folders); len(folders) > 5 {
+		folders = append(folders[:5], fmt.Sprintf("and %d more", len(folders)-5))
+	}
+	if len(folders) > 0 {
+		hint = "there are markers in " + strings.Join(folders, ", ") + "; name those packages"
+	}
+	return fmt.Errorf("no RBAC marker counts in %s; %s", cmp.Or(strings.Join(looked, " "), "an empty list of packages"), hint)
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Name returns the project's name, which doesn't depend on the folder that it was cloned into.
+func (p *Project) Name() string {
+	if p.Config.Name != "" {
+		return p.Config.Name
+	}
+	if p.Chart != nil {
+		return p.Chart.Name
+	}
+	prefix, _, _ := module.SplitPathVersion(load.ModulePath(p.Root))
+	return cmp.Or(asReleaseName(path.Base(prefix)), "operator")
+}
+
+func asReleaseName(name string) string {
+	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
+	return strings.Trim(name[:min(len(name), 53)], "-")
+}
