@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
@@ -68,14 +67,12 @@ type builder struct {
 // Build makes the policy. If the findings hold an error, it lacks what was in error.
 func Build(in Input) (*Policy, diag.List) {
 	c := in.Config
-	root := cmp.Or(c.Values.Root, "rbac")
-	clusterWide, inverted := strings.CutPrefix(cmp.Or(c.Values.ClusterWide, root+".clusterWide"), "!")
 	b := &builder{
 		Input: in,
 		policy: &Policy{
 			DefaultRole: cmp.Or(c.DefaultRole, "manager"),
 			ClusterWide: c.ClusterWide,
-			Keys:        Keys{root, cmp.Or(c.Values.WatchNamespaces, root+".watchNamespaces"), clusterWide, inverted},
+			Keys:        c.Keys(),
 		},
 		roles: map[string]*Role{}, named: map[string]diag.Position{}, recorders: map[*Role][]Grant{},
 		unknown: map[scope.GroupResource]diag.Position{}, placements: map[scope.GroupResource]string{},

@@ -22,17 +22,10 @@ type Policy struct {
 	DefaultRole string
 	// ClusterWide is the default of the value of that name.
 	ClusterWide bool
-	Keys        Keys
+	Keys        config.Keys
 	// AdminNamespaces are the namespaces that the policy names literally. Their
 	// objects belong to the admin's half, unless the release lives there.
 	AdminNamespaces []string
-}
-
-// Keys are the dotted paths of an installation's settings in its values.
-type Keys struct {
-	Root, WatchNamespaces, ClusterWide string
-	// ClusterWideInverted is set when the value at ClusterWide says the opposite.
-	ClusterWideInverted bool
 }
 
 // Role is one set of permissions and who gets it.

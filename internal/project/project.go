@@ -70,9 +70,8 @@ func Load(ctx context.Context, options Options) (*Project, error) {
 	return p, nil
 }
 
-// Inspect reads as much of a project as it can, and leaves errors about markers
-// in its Findings. It fails only if the flags or the config can't be used.
-func Inspect(ctx context.Context, options Options) (*Project, error) {
+// Open reads only the config, and sets Dir, Root, ConfigPath and Config.
+func Open(options Options) (*Project, error) {
 	dir, err := WorkingDir(options.Dir)
 	if err != nil {
 		return nil, err
@@ -81,9 +80,17 @@ func Inspect(ctx context.Context, options Options) (*Project, error) {
 	var findings diag.List
 	findings.Add(options.check())
 	findings.Add(p.readConfig())
-	if err := findings.Err(); err != nil {
+	return p, findings.Err()
+}
+
+// Inspect reads as much of a project as it can, and leaves errors about markers
+// in its Findings. It fails only if the flags or the config can't be used.
+func Inspect(ctx context.Context, options Options) (*Project, error) {
+	p, err := Open(options)
+	if err != nil {
 		return nil, err
 	}
+	var findings diag.List
 	if p.chartDir != "" {
 		p.Chart, err = chart.Read(p.Dir, p.Path(p.chartDir))
 		findings.Add(err)

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the linker in release archives.
+var version string
+
+func versionCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Long: `Version prints the version of the module that the command was built from, or
+(devel) if the build recorded none.`,
+		Example: "  rbacgen version --format json",
+		Args:    cobra.NoArgs,
+	}
+	format := addFormatFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if *format == formatJSON {
+			return printJSON(command.OutOrStdout(), map[string]string{"version": buildVersion(), "go": runtime.Version(), "platform": runtime.GOOS + "/" + runtime.GOARCH})
+		}
+		_, err := fmt.Fprintln(command.OutOrStdout(), versionLine())
+		return err
+	}
+	return command
+}
+
+func versionLine() string {
+	return fmt.Sprintf("rbacgen %s %s %s/%s", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "(devel)"
+	}
+	module := &info.Main
+	if module.Replace != nil {
+		module = module.Replace // The version that was asked for isn't the one that was built.
+	}
+	if module.Version == "" {
+		return "(devel)"
+	}
+	return module.Version
+}

@@ -1,0 +1,170 @@
+// Package generator runs rbacgen from Go.
+//
+// [Load] reads a project and renders its outputs in memory. The [Project] then
+// gives its files and findings, and can write the files:
+//
+//	project, err := generator.Load(ctx, generator.Config{Helm: "charts/operator"})
+//	if err != nil {
+//		return err
+//	}
+//	return project.Write()
+//
+// [Generator] is the same reading of markers as a controller-tools plug-in.
+package generator
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/output"
+	"github.com/rbacgen/rbacgen/internal/project"
+)
+
+// Config holds what the generate command's flags do. It wins over rbacgen.yaml,
+// and its paths are relative to Dir. The zero value does what the bare command does.
+type Config struct {
+	// Dir is the working directory. Default: the process's.
+	Dir string
+	// ConfigFile is the config's path. Default: the nearest rbacgen.yaml, if there is one.
+	ConfigFile string
+
+	// Packages are package patterns. Default: the config's, else all of the module.
+	Packages []string
+	// Exclude adds globs of files and folders whose markers don't count.
+	Exclude []string
+	// CRDs are files and folders of CRDs to learn scopes from.
+	CRDs []string
+	// BuildTags and Platform, as GOOS/GOARCH, choose the Go files.
+	BuildTags []string
+	Platform  string
+
+	// Helm is a chart's folder, and YAML and Kustomize are output folders. Setting
+	// any of them replaces the config's outputs. With none at all, YAML is "-".
+	Helm, YAML, Kustomize string
+
+	// RoleName is the role of markers that name none. Default: manager.
+	RoleName string
+	// ServiceAccount is the name or template of that role's subject.
+	ServiceAccount string
+
+	// Namespace and Release are those that YAML and kustomize output is for.
+	Namespace, Release string
+	// Values are values files for those outputs, and Set are values in the form of Helm's --set.
+	Values, Set []string
+
+	// Force lets [Project.Write] replace files that rbacgen didn't write.
+	Force bool
+}
+
+// Project is a project whose outputs have been rendered.
+type Project struct {
+	project   *project.Project
+	rendering *project.Rendering
+	force     bool
+}
+
+// File is a rendered file.
+type File struct {
+	// Path is slash-separated and relative to [Config.Dir], or "-" for YAML that has no folder.
+	Path string
+	Data []byte
+}
+
+// Load reads the project and renders every output. It writes nothing. If the
+// input is at fault, the error is an [*Error].
+func Load(ctx context.Context, c Config) (*Project, error) {
+	p, err := project.Load(ctx, project.Options{
+		Dir: c.Dir, ConfigFile: c.ConfigFile,
+		Packages: c.Packages, Exclude: c.Exclude, CRDs: c.CRDs, BuildTags: c.BuildTags, Platform: c.Platform,
+		Helm: c.Helm, YAML: c.YAML, Kustomize: c.Kustomize,
+		RoleName: c.RoleName, ServiceAccount: c.ServiceAccount,
+		Namespace: c.Namespace, Release: c.Release, Values: c.Values, Set: c.Set,
+	})
+	if err != nil {
+		return nil, exported(err)
+	}
+	rendering, err := p.Render()
+	if err != nil {
+		return nil, exported(err)
+	}
+	return &Project{p, rendering, c.Force}, nil
+}
+
+// Files returns the files of every output.
+func (p *Project) Files() []File {
+	var files []File
+	for _, file := range p.rendering.Files {
+		files = append(files, File{p.project.Rel(file.Path), slices.Clone(file.Data)})
+	}
+	if p.rendering.Stdout != nil {
+		files = append(files, File{project.Stdout, slices.Clone(p.rendering.Stdout)})
+	}
+	return files
+}
+
+// Findings returns the warnings that the config doesn't suppress, in file order.
+// Show them: each may stand for a grant that isn't where its author expects.
+func (p *Project) Findings() []Finding { return findings(p.project.Unsuppressed(p.rendering.Findings)) }
+
+// Write writes the files that changed, but for "-", and removes generated files
+// that are stale. After an error every file is as it was.
+func (p *Project) Write() error {
+	changes, err := p.rendering.Changes(p.project.Dir, p.force)
+	if err == nil {
+		err = output.Apply(p.project.Dir, changes)
+	}
+	return exported(err)
+}
+
+// Finding is something wrong with the input.
+type Finding struct {
+	// File is slash-separated and relative to [Config.Dir]. It may be empty.
+	File string
+	// Line and Column count from 1. Zero means unknown.
+	Line, Column int
+	// Fatal is set on an error, and not on a warning.
+	Fatal bool
+	// Check is the permanent name of the check, if one made the finding.
+	Check string
+	// Message says what is wrong and how to fix it.
+	Message string
+}
+
+// String formats the finding as the command prints it.
+func (f Finding) String() string {
+	severity := diag.Warning
+	if f.Fatal {
+		severity = diag.Error
+	}
+	return diag.Finding{Position: diag.Position{File: f.File, Line: f.Line, Column: f.Column}, Severity: severity, Check: f.Check, Message: f.Message}.String()
+}
+
+// Error holds all findings of a run in which at least one was fatal.
+type Error struct{ Findings []Finding }
+
+// Error returns one line for each finding.
+func (e *Error) Error() string {
+	lines := make([]string, len(e.Findings))
+	for i, f := range e.Findings {
+		lines[i] = f.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func findings(list diag.List) []Finding {
+	var all []Finding
+	for _, f := range list {
+		all = append(all, Finding{f.Position.File, f.Position.Line, f.Position.Column, f.Severity == diag.Error, f.Check, f.Message})
+	}
+	return all
+}
+
+func exported(err error) error {
+	if list, ok := errors.AsType[diag.List](err); ok {
+		return &Error{findings(list)}
+	}
+	return err
+}
