@@ -19,7 +19,6 @@ import (
 	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/diag"
-	"github.com/rbacgen/rbacgen/internal/output"
 	"github.com/rbacgen/rbacgen/internal/project"
 )
 
@@ -111,13 +110,7 @@ func (p *Project) Findings() []Finding { return findings(p.project.Unsuppressed(
 
 // Write writes the files that changed, but for "-", and removes generated files
 // that are stale. After an error every file is as it was.
-func (p *Project) Write() error {
-	changes, err := p.rendering.Changes(p.project.Dir, p.force)
-	if err == nil {
-		err = output.Apply(p.project.Dir, changes)
-	}
-	return exported(err)
-}
+func (p *Project) Write() error { return exported(p.rendering.Write(p.project.Dir, p.force)) }
 
 // Finding is something wrong with the input.
 type Finding struct {

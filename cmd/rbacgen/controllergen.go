@@ -79,9 +79,5 @@ func writeManifest(stdout io.Writer, dir string, command dropin.Command, manifes
 		return nil
 	}
 	path := filepath.Join(load.Abs(dir, command.Dir), command.File())
-	changes, err := output.Plan{Files: []output.File{{Path: path, Data: manifest, Shared: true}}}.Changes(dir, false)
-	if err != nil {
-		return err
-	}
-	return output.Apply(dir, changes)
+	return output.Plan{Files: []output.File{{Path: path, Data: manifest, Shared: true}}}.Write(dir, false)
 }

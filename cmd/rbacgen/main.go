@@ -68,7 +68,7 @@ Exit status: 0 fine, 1 findings or drift, 2 bad input or usage.`
 	root.AddCommand(
 		generateCommand(),
 	)
-	root.AddCommand(markersCommand(), schemaCommand(), versionCommand())
+	root.AddCommand(scopesCommand(), markersCommand(), schemaCommand(), versionCommand())
 	root.Version = buildVersion()
 	root.SetVersionTemplate(versionLine() + "\n")
 	return root

@@ -2,6 +2,7 @@
 package chart
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,8 @@ type Chart struct {
 	// chart's own, which rbacgen didn't write, define.
 	Helpers []string `yaml:"-"`
 	Defines []string `yaml:"-"`
+	// ServiceAccounts are the names and templates that the chart's pods run as.
+	ServiceAccounts []string `yaml:"-"`
 
 	workingDir string
 }
@@ -60,7 +63,7 @@ func Read(workingDir, dir string) (*Chart, error) {
 		findings.Errorf(diag.Position{File: name}, "the chart's name: %v", err)
 		return nil, findings
 	}
-	return c, c.readHelpers()
+	return c, c.Templates(c.readTemplate)
 }
 
 var (
@@ -68,25 +71,56 @@ var (
 	comment    = regexp.MustCompile(`(?s){{-?\s*/\*.*?\*/\s*-?}}`)
 )
 
-func (c *Chart) readHelpers() error {
+// Templates calls yield with the path and text of each of the chart's templates, until one can't be read.
+func (c *Chart) Templates(yield func(path string, text []byte)) error {
 	// With the separator at its end, the walk follows a link to the folder.
 	root := filepath.Join(c.Dir, "templates") + string(filepath.Separator)
 	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if path == root && os.IsNotExist(err) {
 			return nil
 		}
-		if err != nil || entry.IsDir() || entry.Name()[0] != '_' && filepath.Ext(path) != ".tpl" {
+		if err != nil || entry.IsDir() || entry.Name()[0] == '.' {
 			return err
 		}
-		data, err := os.ReadFile(path)
-		c.Helpers = append(c.Helpers, string(data))
-		if !output.IsGenerated(data) {
-			for _, match := range definition.FindAllSubmatch(comment.ReplaceAll(data, nil), -1) {
-				c.Defines = append(c.Defines, string(match[1]))
-			}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			return err
 		}
+		text, err := os.ReadFile(path)
+		yield(path, text)
 		return err
 	})
+}
+
+func (c *Chart) readTemplate(path string, text []byte) {
+	isHelpers := filepath.Base(path)[0] == '_' || filepath.Ext(path) == ".tpl"
+	if isHelpers {
+		c.Helpers = append(c.Helpers, string(text))
+	}
+	if output.IsGenerated(text) {
+		return
+	}
+	if isHelpers {
+		for _, match := range definition.FindAllSubmatch(comment.ReplaceAll(text, nil), -1) {
+			c.Defines = append(c.Defines, string(match[1]))
+		}
+	}
+	for _, after := range bytes.Split(text, []byte(" serviceAccountName: "))[1:] {
+		line, _, _ := bytes.Cut(after, []byte("\n"))
+		if name := asName(string(line)); name != "" && !slices.Contains(c.ServiceAccounts, name) {
+			c.ServiceAccounts = append(c.ServiceAccounts, name)
+		}
+	}
+}
+
+var (
+	quoting         = regexp.MustCompile(`\s*\|\s*(s?quote|toJson)\b`)
+	trailingComment = regexp.MustCompile(`\s+#[^}]*$`)
+)
+
+// asName turns a field's value in a template into a name or template without YAML's quoting.
+func asName(value string) string {
+	value = strings.TrimSpace(trailingComment.ReplaceAllString(quoting.ReplaceAllString(value, ""), ""))
+	return strings.Trim(value, `"'`)
 }
 
 // Values reads the chart's values.yaml, which may be absent.

@@ -174,17 +174,10 @@ func (t *tree) survey(root string, reached map[*goFile]*source, excluded *exclus
 		}
 	}
 	t.scan()
-	for _, siblings := range files {
-		var api APIPackage
-		for _, f := range siblings {
-			api.Group = cmp.Or(api.Group, f.group)
-			api.Files = append(api.Files, f.path)
-			if f.mayHoldMarker && reached[f] == nil && !excluded.match(f.path) {
-				result.Elsewhere = append(result.Elsewhere, readContent(f.path, Rel(t.dir, f.path)).first()...)
-			}
-		}
-		if api.Group != "" {
-			result.APIPackages = append(result.APIPackages, api)
+	result.APIPackages = apiPackages(files)
+	for _, f := range slices.Concat(files...) {
+		if f.mayHoldMarker && reached[f] == nil && !excluded.match(f.path) {
+			result.Elsewhere = append(result.Elsewhere, readContent(f.path, Rel(t.dir, f.path)).first()...)
 		}
 	}
 }

@@ -22,6 +22,15 @@ const (
 	abandoned = time.Minute
 )
 
+// Write makes the disk match the plan: [Plan.Changes], then [Apply].
+func (p Plan) Write(dir string, force bool) error {
+	changes, err := p.Changes(dir, force)
+	if err != nil {
+		return err
+	}
+	return Apply(dir, changes)
+}
+
 // Apply makes the changes. It first writes every new file beside its place,
 // then renames them, so a full disk changes nothing and a kill leaves each file
 // whole. If a rename fails, the earlier ones are undone. Errors name files

@@ -2,8 +2,8 @@ package project
 
 import (
 	"cmp"
-	"errors"
 	"slices"
+	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
@@ -96,8 +96,24 @@ func (p *Project) chartServiceAccount() string {
 	return p.Config.Helm.ServiceAccount
 }
 
-var errWhichServiceAccount = errors.New("the chart has no serviceAccountName helper, so say which ServiceAccount the operator runs as: " +
-	"--service-account NAME, or a template as in --service-account '{{ .Release.Name }}-manager', or serviceAccount in " + config.FileName)
+// checkChartSubject stops if the default subject isn't known, and warns if it is
+// a helper that no pod uses, since the permissions would go to the wrong account.
+func (p *Project) checkChartSubject(findings *diag.List) {
+	if p.Config.Helm.ServiceAccount != "" || !p.usesDefaultSubject() {
+		return
+	}
+	pos, helper, used := diag.Position{File: p.Rel(p.Chart.Dir)}, p.Chart.ServiceAccountHelper(), p.Chart.ServiceAccounts
+	fix := "say which ServiceAccount the operator runs as, by name or template, with --service-account or with serviceAccount in " + config.FileName
+	if len(used) > 0 {
+		fix += "; the chart's pods run as '" + strings.Join(used, "', '") + "'"
+	}
+	switch {
+	case helper == "":
+		findings.Errorf(pos, "the chart has no serviceAccountName helper, so %s", fix)
+	case len(used) > 0 && !slices.ContainsFunc(used, func(name string) bool { return strings.Contains(name, helper) }):
+		findings.Warnf(pos, diag.UnboundRole, "the role is bound to what %q names, but no pod uses that helper; %s", helper, fix)
+	}
+}
 
 func (p *Project) usesDefaultSubject() bool {
 	return slices.ContainsFunc(p.Policy.Roles, func(r *policy.Role) bool {

@@ -75,9 +75,7 @@ func (p *Project) renderHelm(r *Rendering) error {
 		c.LabelsHelper = ""
 	}
 	pos := diag.Position{File: p.Rel(p.Chart.Dir)}
-	if c.ServiceAccount == "" && p.usesDefaultSubject() {
-		r.Findings.Errorf(pos, "%v", errWhichServiceAccount)
-	}
+	p.checkChartSubject(&r.Findings)
 	for _, name := range render.HelperNames {
 		if slices.Contains(p.Chart.Defines, c.Prefix+"."+name) {
 			r.Findings.Errorf(pos, "the chart already defines %q; remove that helper, or set helm.helperPrefix in the config", c.Prefix+"."+name)

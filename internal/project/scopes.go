@@ -54,7 +54,7 @@ func (p *Project) AllScopes() (all scope.Table, own []scope.Resource) {
 
 func (p *Project) readScopes(wanted wantedResources) (scope.Table, []scope.Resource, diag.List) {
 	table := scope.Builtin()
-	types, findings := p.readTypes(wanted.without(table))
+	types, findings := p.readTypes(p.loaded.APIPackages, wanted.without(table))
 	table.Add(types)
 	crds := p.readCRDs(wanted.without(table), &findings)
 	table.Add(crds)
@@ -68,7 +68,7 @@ func (p *Project) readScopes(wanted wantedResources) (scope.Table, []scope.Resou
 	return table, types, findings
 }
 
-func (p *Project) readTypes(wanted wantedResources) ([]scope.Resource, diag.List) {
+func (p *Project) readTypes(apis []load.APIPackage, wanted wantedResources) ([]scope.Resource, diag.List) {
 	groups := map[string]bool{}
 	for gr := range wanted {
 		groups[gr.Group] = true
@@ -77,7 +77,7 @@ func (p *Project) readTypes(wanted wantedResources) ([]scope.Resource, diag.List
 		types    []scope.Type
 		findings diag.List
 	)
-	for _, api := range p.loaded.APIPackages {
+	for _, api := range apis {
 		if wanted != nil && !groups[api.Group] {
 			continue
 		}

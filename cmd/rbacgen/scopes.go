@@ -1,0 +1,138 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/internal/yamlfile"
+)
+
+func scopesCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "scopes [flags] [packages]",
+		Short: "List each resource's scope, and pin the unknown ones",
+		Long: `Scopes lists each resource that the markers name, its scope, and where that came
+from. With --write it looks up the unknown ones, in the API packages that the
+module imports or in a cluster's resource list, and pins them in rbacgen.yaml, so
+that generating needs neither.`,
+		Example: `  rbacgen scopes
+  rbacgen scopes --write
+  kubectl api-resources | rbacgen scopes --write --from -`,
+	}
+	options := addProjectFlags(command)
+	format := addFormatFlag(command)
+	write := command.Flags().Bool("write", false, "pin unknown scopes in the config")
+	from := command.Flags().String("from", "", "look them up in `FILE`, or - for stdin: the output of kubectl api-resources")
+	command.RunE = func(command *cobra.Command, packages []string) error {
+		options.Packages = packages
+		p, err := project.Load(command.Context(), *options)
+		if err != nil {
+			return err
+		}
+		if *write || *from != "" {
+			if err := resolveScopes(command, p, *from, *write); err != nil {
+				return err
+			}
+		}
+		rows := scopeRows(p)
+		if *format == formatJSON {
+			return printJSON(command.OutOrStdout(), map[string][]scopeRow{"resources": orEmpty(rows)})
+		}
+		printScopes(command.OutOrStdout(), command.ErrOrStderr(), rows, *write)
+		return nil
+	}
+	return command
+}
+
+// resolveScopes adds to the project's scopes what it can look up, and pins that if write is set.
+func resolveScopes(command *cobra.Command, p *project.Project, from string, write bool) error {
+	known, findings := lookUpScopes(command, p, from)
+	if err := findings.Err(); err != nil {
+		return err
+	}
+	printFindings(command.ErrOrStderr(), findings)
+	resolved, plan, err := p.Pin(known)
+	p.Scopes.Add(resolved)
+	if err != nil || !write || len(resolved) == 0 {
+		return err
+	}
+	if err := plan.Write(p.Dir, false); err != nil {
+		return err
+	}
+	fmt.Fprintf(command.ErrOrStderr(), "pinned %s in %s\n", count(len(resolved), "scope"), p.Rel(plan.Files[0].Path))
+	return nil
+}
+
+func lookUpScopes(command *cobra.Command, p *project.Project, from string) (known []scope.Resource, findings diag.List) {
+	var (
+		data []byte
+		err  error
+	)
+	switch from {
+	case "":
+		return p.ImportedResources(command.Context())
+	case "-":
+		from = "stdin"
+		data, err = io.ReadAll(io.LimitReader(command.InOrStdin(), yamlfile.MaxSize))
+	default:
+		data, err = yamlfile.Read(load.Abs(p.Dir, from), from)
+	}
+	if err == nil {
+		known, err = scope.ReadAPIResources(from, data)
+	}
+	findings.Add(err)
+	return known, findings
+}
+
+type scopeRow struct {
+	scope.GroupResource
+	// Scope is Cluster, Namespaced, Wildcard or Unknown.
+	Scope    string        `json:"scope"`
+	Source   scope.Origin  `json:"source,omitempty"`
+	Position diag.Position `json:"position,omitzero"`
+}
+
+const unknownScope = "Unknown"
+
+func scopeRows(p *project.Project) []scopeRow {
+	var rows []scopeRow
+	for _, gr := range p.Named() {
+		row := scopeRow{GroupResource: gr, Scope: unknownScope}
+		if r, known := p.Scopes[gr]; known {
+			row = scopeRow{gr, r.Scope(), r.Origin, r.Position}
+		} else if gr.Group == "*" || gr.Resource == "*" {
+			row.Scope = "Wildcard"
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func printScopes(stdout, stderr io.Writer, rows []scopeRow, tried bool) {
+	var t table
+	t.add(bold, "RESOURCE", "SCOPE", "SOURCE")
+	unknown := 0
+	for _, row := range rows {
+		c := plain
+		if row.Scope == unknownScope {
+			c = yellow
+			unknown++
+		}
+		t.add(c, row.String(), row.Scope, strings.TrimSpace(string(row.Source)+" "+row.Position.String()))
+	}
+	t.print(stdout)
+	hint := "--write looks them up in the imported API packages"
+	if tried {
+		hint = "pipe `kubectl api-resources` from a cluster that has them to --write --from -, or list them under scopes in the config"
+	}
+	if unknown > 0 {
+		fmt.Fprintf(stderr, "%s of unknown scope, granted as if namespaced; %s\n", count(unknown, "resource"), hint)
+	}
+}
