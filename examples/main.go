@@ -2,6 +2,7 @@
 package main
 
 //go:generate go tool controller-gen object crd paths=./api/... output:crd:dir=chart/crds
+//go:generate go tool rbacgen
 
 import (
 	"errors"
