@@ -56,9 +56,13 @@ func installCRDs() error {
 
 // Requests that many tests make.
 var (
-	listPods     = cluster.List("pods")
-	reviewToken  = cluster.Create("tokenreviews.authentication.k8s.io", "spec: {token: unknown}")
-	reviewAccess = cluster.Create("subjectaccessreviews.authorization.k8s.io",
+	listPods        = cluster.List("pods")
+	listSecrets     = cluster.List("secrets")
+	listRayClusters = cluster.List("rayclusters.ray.io")
+	createLease     = cluster.Create("leases.coordination.k8s.io", "{}")
+	getAuthConfig   = cluster.Get("configmaps", "extension-apiserver-authentication").In("kube-system")
+	reviewToken     = cluster.Create("tokenreviews.authentication.k8s.io", "spec: {token: unknown}")
+	reviewAccess    = cluster.Create("subjectaccessreviews.authorization.k8s.io",
 		"spec: {user: someone, nonResourceAttributes: {verb: get, path: /metrics}}")
 )
 

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -108,6 +109,17 @@ func (u *User) Await(t testing.TB, requests ...Request) {
 	for _, request := range requests {
 		Eventually(t, func() error { return u.Do(t, request) })
 	}
+}
+
+// AwaitForbidden is like Cannot for a permission that a controller has yet to take.
+func (u *User) AwaitForbidden(t testing.TB, request Request) {
+	t.Helper()
+	Eventually(t, func() error {
+		if err := u.Do(t, request); !apierrors.IsForbidden(err) {
+			return errors.Join(fmt.Errorf("%s: %s is not forbidden", u.Name, request), err)
+		}
+		return nil
+	})
 }
 
 // Do sends a request as the user, and returns the server's error.
