@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs a command with the programs that the end-to-end tests need:
 #
-#	hack/e2e-tools.sh go -C test test -tags e2e -count=1 ./e2e/...
+#	hack/e2e-tools.sh go -C test test -tags e2e -count=1 -timeout 30m ./e2e/...
 #
 # Without a command, it prints the variables below in a form fit for eval.
 # A variable that is already set is kept. What is missing is installed once

@@ -15,12 +15,12 @@ import (
 
 	"github.com/rbacgen/rbacgen/test/internal/cluster"
 	"github.com/rbacgen/rbacgen/test/internal/helm"
+	"github.com/rbacgen/rbacgen/test/internal/repo"
 )
 
 var (
-	listGreetings   = cluster.List("greetings.greeter.example.com")
-	listLanguages   = cluster.List("languages.greeter.example.com")
-	createConfigMap = cluster.Create("configmaps", "{}")
+	listGreetings = cluster.List("greetings.greeter.example.com")
+	listLanguages = cluster.List("languages.greeter.example.com")
 )
 
 func TestExampleReconcilesInWatchedNamespacesOnly(t *testing.T) {
@@ -42,6 +42,16 @@ func TestExampleReconcilesInWatchedNamespacesOnly(t *testing.T) {
 		}
 		account.Cannot(t, createLease.In(a))
 	})
+}
+
+func TestExampleSampleInOwnNamespace(t *testing.T) {
+	t.Parallel()
+	release := greeterRelease(t, helm.V3)
+	release.Install(t)
+	account := deployGreeter(t, release)
+	kube.Admin.Kubectl(t, "", "apply", "--namespace="+release.Namespace, "--filename="+repo.Path("examples/sample.yaml"))
+	awaitGreeting(t, release.Namespace, "Bonjour, le monde!")
+	wantNothingForbidden(t, account)
 }
 
 func TestExampleIsForbiddenWhereItsFlagAlonePoints(t *testing.T) {

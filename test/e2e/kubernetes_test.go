@@ -65,9 +65,8 @@ func TestEmptyResourceNameAllowsListing(t *testing.T) {
 func TestEventsAboutClusterScopedObjectsGoToDefault(t *testing.T) {
 	t.Parallel()
 	namespace := kube.Namespace(t, "events")
-	aboutNode := cluster.Create("events", "involvedObject: {apiVersion: v1, kind: Node, name: worker}")
-	kube.Admin.Can(t, aboutNode.In(metav1.NamespaceDefault))
-	wantError(t, kube.Admin.Do(t, aboutNode.In(namespace)), "does not match event.namespace")
+	kube.Admin.Can(t, eventAboutNode.In(metav1.NamespaceDefault))
+	wantError(t, kube.Admin.Do(t, eventAboutNode.In(namespace)), "does not match event.namespace")
 }
 
 func TestEventGroupsAreAuthorizedSeparately(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -37,11 +39,21 @@ func runWithCluster(m *testing.M) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, kube.Stop()) }()
+	go stopOnInterrupt()
 	if err := installCRDs(); err != nil {
 		return err
 	}
 	m.Run()
 	return nil
+}
+
+// stopOnInterrupt stops the servers, which are in process groups of their own
+// and would outlive a Ctrl-C.
+func stopOnInterrupt() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	fmt.Fprintln(os.Stderr, errors.Join(fmt.Errorf("stopped by %v", <-signals), kube.Stop()))
+	os.Exit(1)
 }
 
 // installCRDs installs what all tests need up front, so that they don't race to.
@@ -60,6 +72,8 @@ var (
 	listSecrets     = cluster.List("secrets")
 	listRayClusters = cluster.List("rayclusters.ray.io")
 	createLease     = cluster.Create("leases.coordination.k8s.io", "{}")
+	createConfigMap = cluster.Create("configmaps", "{}")
+	eventAboutNode  = cluster.Create("events", "involvedObject: {apiVersion: v1, kind: Node, name: worker}")
 	getAuthConfig   = cluster.Get("configmaps", "extension-apiserver-authentication").In("kube-system")
 	reviewToken     = cluster.Create("tokenreviews.authentication.k8s.io", "spec: {token: unknown}")
 	reviewAccess    = cluster.Create("subjectaccessreviews.authorization.k8s.io",

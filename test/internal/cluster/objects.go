@@ -41,12 +41,18 @@ func (c *Cluster) NamespaceNamed(t testing.TB, name string) string {
 // namespaces, and nothing else.
 func (c *Cluster) NamespaceAdmin(t testing.TB, name string, namespaces ...string) *User {
 	t.Helper()
+	return c.UserWithRole(t, name, "admin", namespaces...)
+}
+
+// UserWithRole is like NamespaceAdmin for any of admin, edit and view.
+func (c *Cluster) UserWithRole(t testing.TB, name, clusterRole string, namespaces ...string) *User {
+	t.Helper()
 	c.NeedAggregation(t)
 	for _, namespace := range namespaces {
 		c.Admin.Create(t, &rbacv1.RoleBinding{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}},
-			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "admin"},
+			RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: clusterRole},
 		})
 	}
 	c.Settle(t)
