@@ -15,10 +15,10 @@ import (
 // escalation is how the API server refuses a Role that its creator doesn't hold.
 const escalation = "attempting to grant RBAC permissions not currently held"
 
-func TestHowToTenants(t *testing.T) {
+func TestHowToTenant(t *testing.T) {
 	helm.Each(t, func(t *testing.T, version helm.Version) {
 		apps := kube.Namespace(t, "team-apps")
-		page, release := openPage(t, version, "tenants.md", "scaler", "team-system", map[string]string{"team-apps": apps})
+		page, release := openPage(t, version, "tenant.md", "scaler", "team-system", map[string]string{"team-apps": apps})
 		own := release.Namespace
 		tenant := kube.NamespaceAdmin(t, "tenant@example.com", own, apps)
 		release.User = tenant
