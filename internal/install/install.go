@@ -111,8 +111,8 @@ func textOf(what string, value values.Value) (string, error) {
 	return strings.TrimSpace(text), nil
 }
 
-// creates reports whether this installation creates a role's objects in a namespace.
-func (in *Installation) creates(role *policy.Role, namespace string) bool {
+// Creates reports whether this installation creates a role's objects in a namespace.
+func (in *Installation) Creates(role *policy.Role, namespace string) bool {
 	admins := namespace == "" || namespace != in.Release.Namespace && slices.Contains(in.policy.AdminNamespaces, namespace)
 	switch {
 	case role.Tenant:

@@ -86,7 +86,7 @@ func (b roleBuilder) created(target policy.Target, sources []policy.Source) []st
 	if !b.try(sources, err) {
 		return nil
 	}
-	return slices.DeleteFunc(namespaces, func(namespace string) bool { return !b.creates(b.role, namespace) })
+	return slices.DeleteFunc(namespaces, func(namespace string) bool { return !b.Creates(b.role, namespace) })
 }
 
 // rules returns the role's rules by namespace.
@@ -115,7 +115,7 @@ func (b roleBuilder) rules() map[string][]rbacv1.PolicyRule {
 	}
 	for _, role := range b.policy.Roles {
 		for namespace, extra := range b.Extra[role.Name] {
-			if (role == b.role || b.role.Tenant) && b.creates(b.role, namespace) {
+			if (role == b.role || b.role.Tenant) && b.Creates(b.role, namespace) {
 				rules[namespace] = append(rules[namespace], extra...)
 			}
 		}

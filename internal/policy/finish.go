@@ -37,7 +37,8 @@ func (b *builder) finish() {
 	}
 	b.policy.AdminNamespaces = slices.Sorted(maps.Keys(b.literals))
 	b.checkNames()
-	b.reportUnknown()
+	b.policy.Unknown = b.unknown
+	b.findings = append(b.findings, UnknownScopes(b.unknown)...)
 	b.reportUnused()
 }
 
@@ -230,16 +231,18 @@ func (r *Role) NameTemplates() config.Names {
 	return n
 }
 
-func (b *builder) reportUnknown() {
-	if len(b.unknown) == 0 {
-		return
+// UnknownScopes returns the one warning about resources of unknown scope, if there are any.
+func UnknownScopes(unknown map[scope.GroupResource]diag.Position) (findings diag.List) {
+	if len(unknown) == 0 {
+		return nil
 	}
 	var list []string
-	for _, gr := range slices.SortedFunc(maps.Keys(b.unknown), scope.GroupResource.Compare) {
+	for _, gr := range slices.SortedFunc(maps.Keys(unknown), scope.GroupResource.Compare) {
 		list = append(list, gr.String())
 	}
-	b.findings.Warnf(slices.MinFunc(slices.Collect(maps.Values(b.unknown)), diag.Position.Compare), diag.UnknownScope,
+	findings.Warnf(slices.MinFunc(slices.Collect(maps.Values(unknown)), diag.Position.Compare), diag.UnknownScope,
 		"unknown scope, so granted as if namespaced: %s; run `rbacgen scopes --write`, or list them under scopes in %s", strings.Join(list, ", "), config.FileName)
+	return findings
 }
 
 func (b *builder) reportUnused() {

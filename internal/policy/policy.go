@@ -11,6 +11,7 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/scope"
 	"github.com/rbacgen/rbacgen/markers"
 )
 
@@ -26,6 +27,8 @@ type Policy struct {
 	// AdminNamespaces are the namespaces that the policy names literally. Their
 	// objects belong to the admin's half, unless the release lives there.
 	AdminNamespaces []string
+	// Unknown is where each resource of unknown scope was first asked for.
+	Unknown map[scope.GroupResource]diag.Position
 }
 
 // Role is one set of permissions and who gets it.

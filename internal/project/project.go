@@ -61,8 +61,8 @@ func Load(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Findings.Err() == nil && len(p.Markers) == 0 && !p.hasCRDRoles() {
-		p.Findings.Add(p.noMarkers())
+	if p.Findings.Err() == nil {
+		p.Findings.Add(p.RequireMarkers())
 	}
 	if p.Findings.Err() != nil {
 		return nil, p.Unsuppressed(p.Findings).Sorted()
@@ -170,7 +170,11 @@ func (p *Project) hasCRDRoles() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(p.Config.Roles)), func(r config.Role) bool { return r.CRDs != "" })
 }
 
-func (p *Project) noMarkers() error {
+// RequireMarkers fails, and says where it looked, if the project asks for nothing.
+func (p *Project) RequireMarkers() error {
+	if len(p.Markers) > 0 || p.hasCRDRoles() {
+		return nil
+	}
 	var looked, folders []string
 	for _, pattern := range p.Patterns() {
 		text := pattern.Text
