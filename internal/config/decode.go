@@ -96,12 +96,15 @@ func (d *decoder) list(node *yaml.Node, into reflect.Value, path []string) {
 	}
 }
 
+// narrowing holds the keys whose absence grants more, so that an empty one can't be what was meant.
+var narrowing = map[string]bool{"resourceNames": true, "when": true, "namespace": true, "scope": true}
+
 func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path []string) {
 	if into.Kind() == reflect.Map {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
 	for _, e := range d.entries(node) {
-		keyPath := append(slices.Clip(path), e.key.Value)
+		keyPath, faults := append(slices.Clip(path), e.key.Value), len(d.findings)
 		d.positions.set(keyPath, yamlfile.Position(d.file, e.key))
 		if into.Kind() == reflect.Map {
 			element := reflect.New(into.Type().Elem()).Elem()
@@ -109,6 +112,9 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path []string) {
 			into.SetMapIndex(reflect.ValueOf(e.key.Value), element)
 		} else if field := d.field(into, e.key); field.IsValid() {
 			d.decode(e.value, field, keyPath)
+			if narrowing[e.key.Value] && field.Len() == 0 && len(d.findings) == faults {
+				d.errorf(e.value, "%s has no value, and so would narrow nothing; give one, or remove the key", strings.Join(keyPath, "."))
+			}
 		}
 	}
 }

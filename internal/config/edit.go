@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,13 +23,26 @@ func AddScopes(name string, data []byte, scopes map[string]ResourceScope) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	want := maps.Clone(scopes)
-	maps.Copy(want, before.Scopes)
-	edited := insertScopes(data, document.Content[0], scopes)
-	if after, err := Parse(name, edited); err == nil && maps.Equal(after.Scopes, want) {
-		return edited, nil
+	want := *before
+	want.Scopes, want.positions = maps.Clone(scopes), nil
+	maps.Copy(want.Scopes, before.Scopes)
+	isRight := func(edited []byte) bool {
+		after, err := Parse(name, edited)
+		if err != nil {
+			return false
+		}
+		after.positions = nil
+		return reflect.DeepEqual(*after, want)
 	}
-	return rewriteScopes(&document, scopes)
+	if root := document.Content[0]; root.Kind == yaml.MappingNode {
+		if edited := insertScopes(data, root, scopes); isRight(edited) {
+			return edited, nil
+		}
+		if edited, err := rewriteScopes(&document, scopes); err == nil && isRight(edited) {
+			return edited, nil
+		}
+	}
+	return nil, fmt.Errorf("can't add to the scopes of %s as it is laid out; give it a plain top-level scopes key", name)
 }
 
 // scopesEntry returns the key and value of scopes, or nil.

@@ -1,0 +1,165 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// A twoWayProject can generate either of two sets of files, old and new.
+type twoWayProject struct {
+	dir      string
+	old, new map[string]string
+}
+
+func newTwoWayProject(t *testing.T) *twoWayProject {
+	t.Helper()
+	p := &twoWayProject{dir: t.TempDir()}
+	config := "version: 1\nhelm: chart\nyaml: out\nroles:\n"
+	for role := range 30 {
+		config += fmt.Sprintf("  r%d: {subjects: {sameAs: manager}, rules: {groups: apps, resources: deployments, verbs: get}}\n", role)
+	}
+	writeFile(t, filepath.Join(p.dir, "rbacgen.yaml"), config)
+	writeFile(t, filepath.Join(p.dir, "chart", "Chart.yaml"), "name: demo\n")
+	for _, version := range []struct {
+		account string
+		files   *map[string]string
+	}{{"new", &p.new}, {"old", &p.old}} {
+		if out, err := p.command(version.account).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		*version.files = p.files(t)
+	}
+	return p
+}
+
+func (p *twoWayProject) command(account string) *exec.Cmd {
+	return exec.Command("rbacgen", "-C", p.dir, "--service-account", account)
+}
+
+func (p *twoWayProject) files(t *testing.T) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	err := fs.WalkDir(os.DirFS(p.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(p.dir, name))
+		files[name] = string(data)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+// wantWhole wants each file old or new, and nothing else where Helm would read it.
+func (p *twoWayProject) wantWhole(t *testing.T) {
+	t.Helper()
+	files := p.files(t)
+	for name := range p.old {
+		if files[name] != p.old[name] && files[name] != p.new[name] {
+			t.Fatalf("%s is neither old nor new: %q", name, files[name])
+		}
+	}
+	for name := range files {
+		if _, known := p.old[name]; !known && strings.Contains(name, "templates/") {
+			t.Fatalf("%s was left among the templates", name)
+		}
+	}
+}
+
+func (p *twoWayProject) wantFailure(t *testing.T, command *exec.Cmd, message string) {
+	t.Helper()
+	out, err := command.CombinedOutput()
+	if command.ProcessState == nil || command.ProcessState.ExitCode() != exitBadInput || !strings.Contains(string(out), message) {
+		t.Errorf("want exit 2 and %q, got %v:\n%s", message, err, out)
+	}
+	if !maps.Equal(p.files(t), p.old) {
+		t.Error("files changed")
+	}
+}
+
+func TestRunningOutOfSpaceChangesNothing(t *testing.T) {
+	p := newTwoWayProject(t)
+	// A limit on file size cuts a write short as a full disk does, and needs no privilege.
+	command := exec.Command("sh", append([]string{"-c", `trap '' XFSZ; ulimit -f 1; exec "$@"`, "sh"}, p.command("new").Args...)...)
+	p.wantFailure(t, command, "can't write the file: file too large")
+}
+
+func TestAReadOnlyFolderChangesNothing(t *testing.T) {
+	p := newTwoWayProject(t)
+	command := p.command("new")
+	if os.Geteuid() == 0 {
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+		for _, path := range []string{command.Path, filepath.Join(p.dir, "chart", "templates", "rbac")} {
+			for ; path != filepath.Clean(os.TempDir()) && path != "/"; path = filepath.Dir(path) {
+				if err := os.Chmod(path, 0o777); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+	}
+	// The chart can be written, and comes first.
+	readOnly := filepath.Join(p.dir, "out")
+	if err := os.Chmod(readOnly, 0o555); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.Chmod(readOnly, 0o755) })
+	p.wantFailure(t, command, "out/r0.gen.yaml: error: can't write the file: permission denied")
+}
+
+func TestAKillLeavesEveryFileWhole(t *testing.T) {
+	p := newTwoWayProject(t)
+	// Kill once writing has begun, and once renaming has.
+	for _, begun := range []func() bool{
+		func() bool {
+			temps, _ := filepath.Glob(filepath.Join(p.dir, "chart", ".rbacgen-*"))
+			return len(temps) > 0
+		},
+		func() bool {
+			const name = "chart/templates/rbac/r0.gen.yaml"
+			data, _ := os.ReadFile(filepath.Join(p.dir, name))
+			return string(data) != p.old[name]
+		},
+	} {
+		command, ended := p.command("new"), make(chan error, 1)
+		if err := command.Start(); err != nil {
+			t.Fatal(err)
+		}
+		go func() { ended <- command.Wait() }()
+		for len(ended) == 0 && !begun() { //nolint:revive // The loop is the wait.
+		}
+		_ = command.Process.Kill() // It may have ended.
+		<-ended
+		p.wantWhole(t)
+	}
+}
+
+func TestTwoRunsAtOnceLeaveEveryFileWhole(t *testing.T) {
+	p := newTwoWayProject(t)
+	for range 5 {
+		results := make(chan error)
+		for _, account := range []string{"old", "new", "new"} {
+			go func() { results <- p.command(account).Run() }()
+		}
+		for range 3 {
+			if err := <-results; err != nil {
+				t.Error(err)
+			}
+		}
+		p.wantWhole(t)
+		if files := p.files(t); len(files) != len(p.old) {
+			t.Fatalf("%d files, want %d", len(files), len(p.old))
+		}
+	}
+}
