@@ -67,6 +67,7 @@ Exit status: 0 fine, 1 findings or drift, 2 bad input or usage.`
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
 		generateCommand(),
+		auditCommand(),
 	)
 	root.AddCommand(scopesCommand(), markersCommand(), schemaCommand(), versionCommand())
 	root.Version = buildVersion()

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/rbacgen/rbacgen/markers"
 )
 
 var clientGoModels = modelTable{
@@ -22,17 +24,15 @@ var clientGoModels = modelTable{
 			return nil
 		},
 	},
-	clientGoPkg + "/tools/record":          {"Event Eventf AnnotatedEventf": needs(events(""))},
-	clientGoPkg + "/tools/events":          {"Eventf AnnotatedEventf": needs(events("events.k8s.io"))},
-	clientGoPkg + "/tools/internal/events": {"Eventf AnnotatedEventf": needs(events("events.k8s.io"))},
-	ctrlPkg + "/pkg/recorder":              {"Eventf AnnotatedEventf": needs(events("events.k8s.io"))},
+	clientGoPkg + "/tools/record":          {"Event Eventf AnnotatedEventf": modelRecorder("")},
+	clientGoPkg + "/tools/events":          {"Eventf AnnotatedEventf": modelRecorder("events.k8s.io")},
+	clientGoPkg + "/tools/internal/events": {"Eventf AnnotatedEventf": modelRecorder("events.k8s.io")},
+	ctrlPkg + "/pkg/recorder":              {"Eventf AnnotatedEventf": modelRecorder("events.k8s.io")},
 	clientGoPkg + "/tools/leaderelection":  {"RunOrDie NewLeaderElector": needs(leaderElection[0])},
 
 	clientcmdPkg: {
 		"RESTConfigFromKubeConfig NewClientConfigFromBytes NewDefaultClientConfig NewNonInteractiveClientConfig " +
-			"BuildConfigFromKubeconfigGetter": func(f *frame, c libraryCall) set {
-			return f.one(traits{typ: f.result(c), remote: true})
-		},
+			"BuildConfigFromKubeconfigGetter": modelOtherServer,
 	},
 	restPkg: {
 		"Get Post Put Patch Delete Verb Resource SubResource Name Namespace NamespaceIfScoped Param VersionedParams " +
@@ -40,10 +40,23 @@ var clientGoModels = modelTable{
 		"Do DoRaw Stream Watch URL": modelSendRequest,
 	},
 	"k8s.io/apiserver/pkg/server/options": {
-		"NewRecommendedOptions":              needs(slices.Concat(delegatedAuthentication, delegatedAuthorization)...),
+		"NewRecommendedOptions":              needs(slices.Concat(delegatedAuthentication, delegatedAuthorization, flowControl)...),
 		"NewDelegatingAuthenticationOptions": needs(delegatedAuthentication...),
 		"NewDelegatingAuthorizationOptions":  needs(delegatedAuthorization...),
 	},
+}
+
+// modelRecorder models an event recorder, which patches an event that repeats.
+func modelRecorder(group string) model {
+	return func(f *frame, c libraryCall) set {
+		need := fixedNeed{group: group, resource: "events", verbs: []string{"create", "patch"}}
+		for _, object := range c.arg(0) {
+			if kind, ok := f.kindOfType(object.typ); ok && f.catalog.Resource(kind).Cluster {
+				need.why, need.preset = "events about cluster-scoped objects go to the namespace default", markers.Events
+			}
+		}
+		return needs(need)(f, c)
+	}
 }
 
 // typedVerbs holds the methods of typed and dynamic clients. A longer name, such as
@@ -174,7 +187,7 @@ func modelTypedMethod(targets set) model {
 		for _, subresource := range subresources {
 			r := request{pos: c.pos, client: c.receiver, targets: targets, subresource: subresource, verbs: verbs}
 			if slices.Equal(verbs, applyVerbs) {
-				r.why = whyApply
+				r.why = WhyApply
 				if subresource != "" {
 					r.verbs, r.why = []string{"patch"}, ""
 				}

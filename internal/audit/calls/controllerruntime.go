@@ -111,9 +111,9 @@ func modelClientMethod(f *frame, c libraryCall) set {
 	case method.name == "Get", method.name == "List":
 		r.isRead = true
 	case method.name == "Patch" && f.patchVerb(c, 2) == "apply":
-		r.verbs, r.why = applyVerbs, whyApply
+		r.verbs, r.why = applyVerbs, WhyApply
 	case method.name == "Apply":
-		r.why = whyApply
+		r.why = WhyApply
 	}
 	f.record(r)
 	return nil
@@ -186,11 +186,25 @@ func modelUpsert(change string) model {
 
 // modelBlockingOwner models the functions that make an owner reference with blockOwnerDeletion.
 func modelBlockingOwner(f *frame, c libraryCall) set {
-	f.record(request{
-		pos: c.pos, targets: c.arg(0), subresource: "finalizers", verbs: []string{"update"},
-		why: "a controller reference needs this where OwnerReferencesPermissionEnforcement is on, as on OpenShift",
-	})
+	f.record(blockingOwner(c.pos, c.arg(0)))
 	return nil
+}
+
+func blockingOwner(pos token.Pos, owners set) request {
+	return request{
+		pos: pos, targets: owners, subresource: "finalizers", verbs: []string{"update"},
+		why: "an owner reference that blocks deletion needs this under OwnerReferencesPermissionEnforcement, as on OpenShift",
+	}
+}
+
+// recordOwner handles an OwnerReference literal. Whether its pointer is to true isn't
+// followed, so it explains a grant and doesn't call for one.
+func (f *frame) recordOwner(e *ast.CompositeLit, fields map[string]set) {
+	if _, ok := fields["BlockOwnerDeletion"]; ok {
+		r := blockingOwner(e.Pos(), f.schemaFromFields(f.kindType, fields))
+		r.need = Tolerated
+		f.record(r)
+	}
 }
 
 // mention records what a function needs as soon as it is named, since it is the library that calls it.

@@ -19,7 +19,9 @@ func (f *frame) eval(e ast.Expr) set {
 	case known.Value == nil:
 		return f.conform(f.evalDynamic(e), f.typeOfExpr(e))
 	case known.Value.Kind() == constant.String:
-		return f.text(constant.StringVal(known.Value))
+		text := constant.StringVal(known.Value)
+		f.mentionRole(text, e.Pos())
+		return f.text(text)
 	}
 	return nil
 }

@@ -33,15 +33,12 @@ const (
 	Customary
 	// Possible is one of several kinds among which a library chooses at run time.
 	Possible
+	// InRole is in a rule that the code builds, and InBinding in a built-in role that
+	// it names. Whoever writes such a role or binding must hold the permission.
+	InRole
+	InBinding
 	// Tolerated is needed only in cases that the code gives no sign of.
 	Tolerated
-)
-
-// The marker presets that stand for what a library needs.
-const (
-	PresetLeaderElection = "leader-election"
-	PresetSecureMetrics  = "secure-metrics"
-	PresetDelegatedAuth  = "delegated-auth"
 )
 
 // Site is a place in the project that leads to a request.

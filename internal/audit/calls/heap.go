@@ -63,6 +63,10 @@ func (f *frame) evalStruct(e *ast.CompositeLit, t *typeInfo, fields *types.Struc
 		return f.schemaFromFields(t, given)
 	case t.shape == shapeUnstructured:
 		f.kindFromContent(made, e)
+	case t.is(rbacPkg, "PolicyRule"):
+		f.recordRule(e.Pos(), given)
+	case t.is(metaPkg, "OwnerReference"):
+		f.recordOwner(e, given)
 	case t.is(restPkg, "Config"):
 		// A configuration that names a server, and reads no mounted token, is for another cluster.
 		return f.one(traits{typ: t, remote: given["Host"] != nil && given["BearerTokenFile"] == nil})

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,7 @@ const (
 	schemaPkg       = runtimePkg + "/schema"
 	metaPkg         = "k8s.io/apimachinery/pkg/apis/meta/v1"
 	unstructuredPkg = metaPkg + "/unstructured"
+	rbacPkg         = "k8s.io/api/rbac/v1"
 
 	clientGoPkg  = "k8s.io/client-go"
 	restPkg      = clientGoPkg + "/rest"
@@ -53,6 +55,9 @@ func (f *frame) modelFor(c libraryCall) model {
 	}
 	if m := f.models[symbol{anywhereInCtrl, c.fn.Name()}]; m != nil && within(c.fn.Pkg().Path(), ctrlPkg) {
 		return m
+	}
+	if c.receiver == nil && path.Base(c.fn.Pkg().Path()) == "fake" {
+		return modelOtherServer
 	}
 	// Clients are matched by their signatures, as they may be generated or behind the project's interfaces.
 	if c.receiver == nil {
@@ -196,6 +201,11 @@ func (s set) orNothingYet() set {
 // passArg models a function that returns its i'th argument, or a wrapper that acts like it.
 func passArg(i int) model {
 	return func(_ *frame, c libraryCall) set { return c.arg(i).orNothingYet() }
+}
+
+// modelOtherServer models a function that returns a fake client, or the credentials in a kubeconfig.
+func modelOtherServer(f *frame, c libraryCall) set {
+	return f.one(traits{typ: f.result(c), remote: true})
 }
 
 // needs models a function whose use needs the same permissions whatever its arguments.

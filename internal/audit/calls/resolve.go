@@ -84,7 +84,7 @@ func (r *resolver) add(f *frame, req request) {
 }
 
 func (r *resolver) doubt(f *frame, req request, target *value, why string) {
-	if req.need == Tolerated {
+	if req.need >= InRole {
 		return
 	}
 	verbs := req.verbs
@@ -200,7 +200,7 @@ func (r *resolver) resourcesOf(f *frame, target *value) (resources []groupResour
 		if !ok {
 			return nil, "the API group of " + shortName(target.typ) + " isn't declared in its package"
 		}
-		return []groupResource{{group: kind.Group, name: r.catalog.Resource(kind)}}, ""
+		return []groupResource{{group: kind.Group, name: r.catalog.Resource(kind).Resource}}, ""
 	}
 	for _, s := range schemas {
 		resource := groupResource{s.group, s.text, s.chosen}
@@ -209,7 +209,7 @@ func (r *resolver) resourcesOf(f *frame, target *value) (resources []groupResour
 			continue
 		}
 		if !strings.HasSuffix(s.typ.name, "Resource") {
-			resource.name = r.catalog.Resource(kinds.Kind{Group: s.group, Name: strings.TrimSuffix(s.text, "List")})
+			resource.name = r.catalog.Resource(kinds.Kind{Group: s.group, Name: strings.TrimSuffix(s.text, "List")}).Resource
 		}
 		if !slices.Contains(resources, resource) {
 			resources = append(resources, resource)
@@ -219,7 +219,8 @@ func (r *resolver) resourcesOf(f *frame, target *value) (resources []groupResour
 }
 
 func shortName(t *typeInfo) string {
-	return types.TypeString(t.Type, (*types.Package).Name)
+	// client.Object is an alias of a type that no one imports.
+	return strings.Replace(types.TypeString(t.Type, (*types.Package).Name), "cacheapi.", "client.", 1)
 }
 
 // kindOfType returns the kind of an API type, of a list of one, or of its apply configuration.

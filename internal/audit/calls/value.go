@@ -125,7 +125,7 @@ func (a *analysis) text(s string) set {
 }
 
 func notInName(c byte) bool {
-	return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '-' || c > '9')
+	return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '-' || c > ':') && c != '*'
 }
 
 // anyOf returns what is known of a value when only its type is.

@@ -26,17 +26,17 @@ type Kind struct {
 type Catalog struct {
 	packages map[string]*packages.Package
 	// known holds the resources of the kinds that are built in or that the project defines.
-	known map[Kind]string
+	known map[Kind]scope.Resource
 	read  map[string]*apiPackage
 }
 
 // New returns a catalog of packages, by import path. They need their files and imports.
 // The table names the resources that are known without their Go types.
 func New(pkgs map[string]*packages.Package, table scope.Table) *Catalog {
-	c := &Catalog{packages: pkgs, known: map[Kind]string{}, read: map[string]*apiPackage{}}
+	c := &Catalog{packages: pkgs, known: map[Kind]scope.Resource{}, read: map[string]*apiPackage{}}
 	for _, resource := range table.All() {
 		if resource.GroupResource == resource.Parent() {
-			c.known[Kind{Group: resource.Group, Name: resource.Kind}] = resource.Resource
+			c.known[Kind{Group: resource.Group, Name: resource.Kind}] = resource
 		}
 	}
 	return c
@@ -52,8 +52,8 @@ func (c *Catalog) Group(path string) (string, bool) {
 	return pkg.group, pkg.hasGroup
 }
 
-// Resource returns the name that RBAC knows a kind by.
-func (c *Catalog) Resource(kind Kind) string {
+// Resource returns what is known of a kind's resource. If nothing is, its name is the usual plural.
+func (c *Catalog) Resource(kind Kind) scope.Resource {
 	if resource, ok := c.known[Kind{Group: kind.Group, Name: kind.Name}]; ok {
 		return resource
 	}
@@ -62,7 +62,7 @@ func (c *Catalog) Resource(kind Kind) string {
 			return resource
 		}
 	}
-	return scope.Plural(kind.Name)
+	return scope.Resource{GroupResource: scope.GroupResource{Group: kind.Group, Resource: scope.Plural(kind.Name)}}
 }
 
 // Applied returns the kind that the apply configuration of that name is for.

@@ -22,7 +22,7 @@ type apiPackage struct {
 	values map[string]declared
 	funcs  map[string]*ast.FuncDecl
 	// resources holds the resource of each kind, as its markers have it.
-	resources map[string]string
+	resources map[string]scope.Resource
 
 	markedGroup string
 	isMarked    bool
@@ -39,7 +39,7 @@ type declared struct {
 }
 
 func readAPIPackage(listed *packages.Package) *apiPackage {
-	pkg := &apiPackage{listed: listed, values: map[string]declared{}, funcs: map[string]*ast.FuncDecl{}, resources: map[string]string{}}
+	pkg := &apiPackage{listed: listed, values: map[string]declared{}, funcs: map[string]*ast.FuncDecl{}, resources: map[string]scope.Resource{}}
 	for _, name := range listed.GoFiles {
 		if isBulk(filepath.Base(name)) {
 			continue
@@ -53,7 +53,7 @@ func readAPIPackage(listed *packages.Package) *apiPackage {
 			pkg.markedGroup, pkg.isMarked = group, true
 		}
 		for _, t := range scope.ReadTypes("", []scope.SourceFile{{Name: name, Data: text}}) {
-			pkg.resources[t.Kind] = t.Resource.Resource
+			pkg.resources[t.Kind] = t.Resource
 		}
 	}
 	return pkg

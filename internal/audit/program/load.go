@@ -95,12 +95,26 @@ func errorsOf(roots []*packages.Package, dir string) diag.List {
 			}
 		}
 		for _, e := range errs {
-			if !strings.HasPrefix(e.Msg, "could not import") {
+			if output, ok := strings.CutPrefix(e.Msg, "# "+pkg.PkgPath+"\n"); ok {
+				addCompilerOutput(&list, output, dir)
+			} else if !strings.HasPrefix(e.Msg, "could not import") {
 				list.Errorf(parsePosition(e.Pos, dir), "%s", strings.Join(strings.Fields(e.Msg), " "))
 			}
 		}
 	}
 	return list
+}
+
+// addCompilerOutput adds the errors of a dependency, which come as the compiler printed them.
+func addCompilerOutput(list *diag.List, output, dir string) {
+	for line := range strings.Lines(output) {
+		place, message, _ := strings.Cut(line, ": ")
+		if pos := parsePosition(place, dir); pos.Line > 0 {
+			list.Errorf(pos, "%s", strings.TrimSpace(message))
+		} else if !strings.HasPrefix(line, "\t") {
+			list.Errorf(pos, "%s", strings.TrimSpace(line))
+		}
+	}
 }
 
 var positionPattern = regexp.MustCompile(`^(.+?):(\d+)(?::(\d+))?$`)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,11 +68,17 @@ func (m *Module) loader(ctx context.Context, mode packages.LoadMode) *packages.C
 	return config
 }
 
-// In returns the import paths of the project's packages in these folders.
-func (m *Module) In(dirs []string) []string {
+// Match returns the import paths of the project's packages that a pattern names.
+// The pattern is an import path or an absolute folder, and may hold "...".
+func (m *Module) Match(pattern string) []string {
+	expression := strings.ReplaceAll(regexp.QuoteMeta(filepath.ToSlash(pattern)), `\.\.\.`, ".*")
+	if stem, ok := strings.CutSuffix(expression, "/.*"); ok {
+		expression = stem + "(/.*)?"
+	}
+	matcher := regexp.MustCompile("^" + expression + "$")
 	var paths []string
 	for _, pkg := range m.own {
-		if slices.Contains(dirs, filepath.Dir(pkg.GoFiles[0])) {
+		if matcher.MatchString(pkg.PkgPath) || matcher.MatchString(filepath.ToSlash(filepath.Dir(pkg.GoFiles[0]))) {
 			paths = append(paths, pkg.PkgPath)
 		}
 	}
@@ -83,12 +90,17 @@ type pkgSet map[*packages.Package]bool
 
 // closure returns the project's packages that roots import, and roots themselves.
 func (m *Module) closure(roots ...*packages.Package) pkgSet {
+	return m.closureAround(nil, roots)
+}
+
+// closureAround is like closure, but doesn't enter the barred packages.
+func (m *Module) closureAround(barred, roots []*packages.Package) pkgSet {
 	found := pkgSet{}
 	packages.Visit(roots, func(pkg *packages.Package) bool {
-		if m.isOwn[pkg] {
+		if m.isOwn[pkg] && !slices.Contains(barred, pkg) {
 			found[pkg] = true
 		}
-		return m.isOwn[pkg]
+		return found[pkg]
 	}, nil)
 	return found
 }

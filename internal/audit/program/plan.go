@@ -18,6 +18,8 @@ type Plan struct {
 	Audited []string
 	// Project adds the rest of the programs, which shows how those packages are wired up.
 	Project []string
+	// Foreign holds the packages that only feed other roles.
+	Foreign []string
 	// Libraries holds the dependencies whose code is followed.
 	Libraries []string
 	// Programs holds the main packages that run under the role, and OtherPrograms those left out.
@@ -26,27 +28,39 @@ type Plan struct {
 
 const controllerRuntime = "sigs.k8s.io/controller-runtime"
 
-// Plan picks the code for a role that is generated from the named packages,
-// of which the marked ones hold its markers.
+// Selection is what the markers and the config say of a role's code, as import paths.
+type Selection struct {
+	// Named holds the packages that the role is generated from. If there are
+	// none, the role is taken to be for the programs that import Marked alone.
+	Named []string
+	// Marked holds the packages with the role's markers, and Foreign those that only feed other roles.
+	Marked, Foreign []string
+}
+
+// Plan picks the code for a role.
 //
 // A module often holds more than its operator. So test code is left out, and so
 // is what only other programs use: those that run no manager and hold no marker.
-func (m *Module) Plan(named, marked []string) Plan {
-	candidates := m.lookup(named)
-	if real := slices.DeleteFunc(slices.Clone(candidates), isTestCode); len(real) > 0 {
-		candidates = real
+func (m *Module) Plan(s Selection) Plan {
+	named, marked, foreign := m.lookup(s.Named), m.lookup(s.Marked), m.lookup(s.Foreign)
+	mains := slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool { return !isMain(pkg) })
+	if len(named) == 0 {
+		named = append(slices.DeleteFunc(slices.Clone(mains), func(program *packages.Package) bool {
+			return m.countImported(program, marked) == 0 || m.countImported(program, foreign) > 0
+		}), marked...)
 	}
-	programs, others := m.choosePrograms(candidates, m.lookup(marked))
+	if kept := slices.DeleteFunc(slices.Clone(named), isTestCode); len(kept) > 0 {
+		named = kept
+	}
+	programs, others := m.choosePrograms(named, marked, foreign)
 
-	running := m.closure(programs...)
-	foreign := m.closure(slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool { return !isMain(pkg) })...)
-	seeds := slices.DeleteFunc(candidates, func(pkg *packages.Package) bool { return foreign[pkg] && !running[pkg] })
-	audited := m.closure(append(seeds, m.lookup(marked)...)...)
-
-	maps.Copy(running, audited)
+	running, inAnyProgram := m.closure(programs...), m.closure(mains...)
+	seeds := slices.DeleteFunc(named, func(pkg *packages.Package) bool { return inAnyProgram[pkg] && !running[pkg] })
+	seeds = append(seeds, marked...)
+	maps.Copy(running, m.closure(seeds...))
 	return Plan{
-		Audited: audited.paths(), Project: running.paths(), Libraries: m.libraries(running),
-		Programs: pathsOf(programs), OtherPrograms: pathsOf(others),
+		Audited: m.closureAround(foreign, seeds).paths(), Project: running.paths(), Libraries: m.libraries(running),
+		Foreign: pathsOf(foreign), Programs: pathsOf(programs), OtherPrograms: pathsOf(others),
 	}
 }
 
@@ -83,7 +97,7 @@ func isTestCode(pkg *packages.Package) bool {
 }
 
 // choosePrograms splits the programs that use the named packages into those that run under the role and the rest.
-func (m *Module) choosePrograms(named, marked []*packages.Package) (chosen, others []*packages.Package) {
+func (m *Module) choosePrograms(named, marked, foreign []*packages.Package) (chosen, others []*packages.Package) {
 	candidates := slices.DeleteFunc(slices.Clone(named), func(pkg *packages.Package) bool { return !isMain(pkg) })
 	if len(candidates) == 0 {
 		candidates = slices.DeleteFunc(slices.Clone(m.own), func(pkg *packages.Package) bool {
@@ -91,7 +105,7 @@ func (m *Module) choosePrograms(named, marked []*packages.Package) (chosen, othe
 		})
 	}
 	for _, program := range candidates {
-		if (len(marked) == 0 || m.countImported(program, marked) > 0) && m.runsManager(program) {
+		if (len(marked) == 0 && m.countImported(program, foreign) == 0 || m.countImported(program, marked) > 0) && m.runsManager(program) {
 			chosen = append(chosen, program)
 		}
 	}
@@ -108,7 +122,7 @@ func (m *Module) choosePrograms(named, marked []*packages.Package) (chosen, othe
 		chosen = append(chosen, best)
 	}
 	if len(chosen) == 0 && len(marked) == 0 {
-		return candidates, nil
+		chosen = slices.DeleteFunc(slices.Clone(candidates), func(pkg *packages.Package) bool { return slices.Contains(foreign, pkg) })
 	}
 	return chosen, slices.DeleteFunc(candidates, func(pkg *packages.Package) bool { return slices.Contains(chosen, pkg) })
 }

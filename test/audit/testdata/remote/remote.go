@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -24,5 +25,6 @@ func clusters(ctx context.Context, mgr ctrl.Manager, kubeconfig []byte) {
 	theirs.Status().Update(ctx, &corev1.Node{}) // want elsewhere
 
 	kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(ctx, metav1.ListOptions{})          // want elsewhere
+	fake.NewClientset().CoreV1().Nodes().List(ctx, metav1.ListOptions{})                           // want elsewhere
 	kubernetes.NewForConfigOrDie(mgr.GetConfig()).CoreV1().Nodes().List(ctx, metav1.ListOptions{}) // want nodes: list
 }

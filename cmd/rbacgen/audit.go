@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rbacgen/rbacgen/internal/audit"
+	"github.com/rbacgen/rbacgen/internal/audit/auditlog"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/project"
+)
+
+type auditFlags struct {
+	project     *project.Options
+	input       audit.Input
+	format      *string
+	events      string
+	fix, strict bool
+}
+
+func auditCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "audit [flags] [packages]",
+		Short: "Compare the markers with the requests that the code makes",
+		Long: `Audit finds the Kubernetes API calls in the code, and reports what is needed and
+not granted (missing), what is granted with no use found (unused), and the calls
+whose target can't be known (unresolved). Unlike generate, it needs the code to
+compile. With --events it reads an API server's audit log in place of the code.
+
+Exit status: 0 fine, 1 something is missing, 2 bad input or usage.`,
+		Example: `  # Check the markers against the code
+  rbacgen audit
+
+  # Write the markers that are missing
+  rbacgen audit --fix
+
+  # Count a hand-written Role as granted
+  rbacgen audit --granted deploy/extra-role.yaml
+
+  # Check the markers against what the operator really did
+  rbacgen audit --events audit.log --service-account ops/manager`,
+	}
+	var f auditFlags
+	flags := command.Flags()
+	flags.BoolVar(&f.fix, "fix", false, "write the missing markers into the code")
+	flags.BoolVar(&f.strict, "strict", false, "fail on unused grants too")
+	flags.StringVar(&f.input.Role, "role", "", "audit only the role `NAME` (default all, or with --events the default role)")
+	flags.StringArrayVar(&f.input.Granted, "granted", nil, "manifest `FILE` of hand-written roles that count as granted (repeatable; default those bound in config/rbac)")
+	flags.BoolVar(&f.input.AllowErrors, "allow-errors", false, "audit code that doesn't compile, as far as its types are known")
+	flags.StringVar(&f.events, "events", "", "audit log `FILE` to read in place of the code, or - for stdin; takes --service-account [NS/]NAME")
+	f.format = addFormatFlag(command, "sarif")
+	f.project = addProjectFlags(command)
+	command.RunE = func(command *cobra.Command, packages []string) error {
+		f.project.Packages = packages
+		return f.run(command)
+	}
+	return command
+}
+
+func (f *auditFlags) run(command *cobra.Command) error {
+	options := *f.project
+	if f.events != "" {
+		options.ServiceAccount = "" // It says whose requests to read, not whom to bind.
+	}
+	p, err := project.Inspect(command.Context(), options)
+	if err != nil {
+		return err
+	}
+	if p.Findings.Err() != nil {
+		return p.Unsuppressed(p.Findings)
+	}
+	f.input.Project = p
+
+	report, err := f.audit(command)
+	if err != nil {
+		return err
+	}
+	printFindings(command.ErrOrStderr(), report.Warnings)
+	if f.fix {
+		if err := report.Fix(p.Dir); err != nil {
+			return err
+		}
+	}
+	if err := f.print(command.OutOrStdout(), report); err != nil {
+		return err
+	}
+	if len(report.Missing) > 0 || f.strict && len(report.Unused) > 0 {
+		return errFindings
+	}
+	return nil
+}
+
+func (f *auditFlags) audit(command *cobra.Command) (*audit.Report, error) {
+	if stderr := command.ErrOrStderr(); isTerminal(stderr) {
+		f.input.Progress = statusLine(stderr)
+		defer f.input.Progress("")
+	}
+	if f.events == "" {
+		return audit.Code(command.Context(), f.input)
+	}
+
+	account, err := auditlog.ParseAccount(cmp.Or(f.project.ServiceAccount, f.input.Account(), "controller-manager"))
+	if err != nil {
+		return nil, fmt.Errorf("--service-account: %w", err)
+	}
+	account.Namespace = cmp.Or(account.Namespace, f.project.Namespace)
+	if f.events == "-" {
+		return audit.Events(command.Context(), f.input, "stdin", command.InOrStdin(), account)
+	}
+	path := load.Abs(f.input.Dir, f.events)
+	log, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("--events: can't read %s: %w", f.events, errors.Unwrap(err))
+	}
+	defer func() { _ = log.Close() }() // It was only read.
+	return audit.Events(command.Context(), f.input, f.input.Rel(path), log, account)
+}
+
+// statusLine returns a function that replaces the terminal's current line.
+func statusLine(terminal io.Writer) func(string) {
+	var mutex sync.Mutex
+	return func(text string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		fmt.Fprint(terminal, "\r\x1b[K"+text)
+	}
+}
+
+func (f *auditFlags) print(w io.Writer, report *audit.Report) error {
+	switch *f.format {
+	case formatText:
+		printAudit(w, report)
+		return nil
+	case formatJSON:
+		return printJSON(w, report)
+	}
+	return printJSON(w, report.SARIF(f.strict))
+}

@@ -1,0 +1,174 @@
+// Package auditlog reads one ServiceAccount's requests from an API server's audit log.
+//
+// The log is streamed: memory is bounded by its longest line.
+package auditlog
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+)
+
+const accountPrefix = "system:serviceaccount:"
+
+// Account is a ServiceAccount. Without a namespace, it is any account of that name.
+type Account struct{ Namespace, Name string }
+
+// ParseAccount reads NAME, NAMESPACE/NAME, NAMESPACE:NAME or the account's user name.
+func ParseAccount(text string) (Account, error) {
+	parts := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, accountPrefix), ":", "/"), "/")
+	if len(parts) > 2 || slices.Contains(parts, "") || strings.ContainsAny(text, "{ ") {
+		return Account{}, fmt.Errorf("%q is not a ServiceAccount; write NAMESPACE/NAME", text)
+	}
+	if len(parts) == 1 {
+		return Account{Name: parts[0]}, nil
+	}
+	return Account{Namespace: parts[0], Name: parts[1]}, nil
+}
+
+// String returns NAMESPACE/NAME, or the name alone.
+func (a Account) String() string {
+	return strings.TrimPrefix(a.Namespace+"/"+a.Name, "/")
+}
+
+// match returns the account behind a user name, if it is this one.
+func (a Account) match(user string) (Account, bool) {
+	found, err := ParseAccount(user)
+	return found, err == nil && strings.HasPrefix(user, accountPrefix) && found.Name == a.Name &&
+		(a.Namespace == "" || a.Namespace == found.Namespace)
+}
+
+// Read calls visit for each request that the account made. The log, which messages
+// call name, has one JSON event or list of events on each line, and may be gzipped.
+// It is an error if the account made no request. The list holds warnings.
+func Read(name string, log io.Reader, account Account, visit func(Request)) (diag.List, error) {
+	text, err := decode(log)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	r := reader{account: account, visit: visit, needle: []byte(":" + account.Name + `"`), others: map[string]bool{}}
+	r.pos.File = name
+	var line []byte
+	for last := false; !last && r.findings.Err() == nil; {
+		line, err = readLine(text, line[:0])
+		if last = errors.Is(err, io.EOF); err != nil && !last {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		r.pos.Line++
+		r.scan(bytes.TrimSpace(line), last)
+	}
+	if !r.matched && r.findings.Err() == nil {
+		r.findings.Errorf(diag.Position{File: name}, "no request is from the ServiceAccount %s; %s", account, r.hint())
+	}
+	return r.findings, r.findings.Err()
+}
+
+// decode undoes gzip, and the byte order mark and UTF-16 that Windows tools write.
+func decode(log io.Reader) (*bufio.Reader, error) {
+	const size = 1 << 20
+	text := bufio.NewReaderSize(log, size)
+	// A short or failed read shows again when the lines are read.
+	start, _ := text.Peek(2)
+	switch string(start) {
+	case "\x1f\x8b":
+		unzipped, err := gzip.NewReader(text)
+		if err != nil {
+			return nil, err
+		}
+		return decode(unzipped)
+	case "\xef\xbb", "\xff\xfe", "\xfe\xff":
+		return bufio.NewReaderSize(transform.NewReader(text, unicode.BOMOverride(transform.Nop)), size), nil
+	}
+	return text, nil
+}
+
+// readLine appends a line of any length to line.
+func readLine(text *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, err := text.ReadSlice('\n')
+		line = append(line, part...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+type reader struct {
+	account Account
+	visit   func(Request)
+	// needle is in every line that concerns the account. Other lines aren't decoded.
+	needle []byte
+
+	pos      diag.Position
+	findings diag.List
+	// checked is set once a line has proved to be an audit event, and matched once one is the account's.
+	checked, matched bool
+	// others holds some of the accounts that the log does have.
+	others map[string]bool
+}
+
+func (r *reader) scan(line []byte, last bool) {
+	if len(line) == 0 {
+		return
+	}
+	if !r.matched {
+		r.noteAccount(line)
+	}
+	if r.checked && line[0] == '{' && line[len(line)-1] == '}' && !bytes.Contains(line, r.needle) {
+		return
+	}
+	var e event
+	err := json.Unmarshal(line, &e)
+	switch {
+	case err != nil && last && r.checked:
+		r.findings.Warnf(r.pos, "", "the last line is cut short, and is left out")
+	case err != nil:
+		r.findings.Errorf(r.pos, "this line is not a JSON object: %v; the log needs one event on each line, as `jq -c` writes them", err)
+	case e.Kind != "EventList" && e.Verb == "":
+		r.findings.Errorf(r.pos, "this line is not an audit event, as it has no verb; take the events out of what your log service wraps them in")
+	default:
+		r.checked = true
+		for _, item := range append(e.Items, e) {
+			r.take(item)
+		}
+	}
+}
+
+func (r *reader) take(e event) {
+	account, ok := r.account.match(e.User.Username)
+	if !ok {
+		return
+	}
+	r.matched = true
+	for _, request := range e.requests() {
+		request.Account, request.Position = account, r.pos
+		r.visit(request)
+	}
+}
+
+func (r *reader) noteAccount(line []byte) {
+	const most = 10
+	_, rest, ok := bytes.Cut(line, []byte(`"`+accountPrefix))
+	if name, _, _ := bytes.Cut(rest, []byte(`"`)); ok && len(r.others) < most {
+		r.others[strings.Replace(string(name), ":", "/", 1)] = true
+	}
+}
+
+func (r *reader) hint() string {
+	if len(r.others) == 0 {
+		return "the log names no ServiceAccount at all, so check the audit policy"
+	}
+	return "pass --service-account with one that the log has, such as " + strings.Join(slices.Sorted(maps.Keys(r.others)), ", ")
+}

@@ -1,0 +1,156 @@
+package audit
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/output"
+)
+
+// Addition is a marker that Fix wrote.
+type Addition struct {
+	Position diag.Position `json:"position"`
+	Marker   string        `json:"marker"`
+}
+
+// Fix writes the missing markers, each above a declaration that needs it, and moves
+// them from Missing to Added. It only adds lines, and to all files or none.
+// Positions are relative to dir.
+func (r *Report) Fix(dir string) error {
+	byFile := map[string][]Item{}
+	for i, item := range r.Missing {
+		if item.home.File == "" {
+			return fmt.Errorf("no Go file of the role %s can take `%s`; add it by hand", item.Role, item.Marker)
+		}
+		if !slices.ContainsFunc(r.Missing[:i], func(earlier Item) bool { return earlier.Marker == item.Marker }) {
+			byFile[item.home.File] = append(byFile[item.home.File], item)
+		}
+	}
+	var (
+		changes []output.Change
+		added   []Addition
+		moved   = map[string][]int{}
+	)
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		path := load.Abs(dir, name)
+		old, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		edited, err := insertMarkers(name, old, byFile[name])
+		if err != nil {
+			return err
+		}
+		changes = append(changes, output.Change{File: output.File{Path: path, Data: edited.text}, Action: output.Update, Old: old})
+		added, moved[name] = append(added, edited.added...), edited.moved
+	}
+	if err := output.Apply(dir, changes); err != nil {
+		return err
+	}
+	r.Added, r.Missing = added, []Item{}
+	r.move(moved)
+	return nil
+}
+
+// move keeps the report's positions true, given the new number of each line of the edited files.
+func (r *Report) move(moved map[string][]int) {
+	var lists [][]diag.Position
+	for _, item := range slices.Concat(r.Unused, r.Unresolved) {
+		lists = append(lists, item.Positions, item.Via)
+	}
+	for _, role := range r.Roles {
+		lists = append(lists, role.OtherCredentials)
+	}
+	for _, positions := range lists {
+		for i, pos := range positions {
+			if lines := moved[pos.File]; 0 < pos.Line && pos.Line <= len(lines) {
+				positions[i].Line = lines[pos.Line-1]
+			}
+		}
+	}
+}
+
+// An edit is a file with new markers. moved holds the new number of each old line.
+type edit struct {
+	text  []byte
+	added []Addition
+	moved []int
+}
+
+// insertMarkers puts each marker in a comment of its own, apart from any doc comment,
+// which is where controller-gen reads markers too.
+func insertMarkers(name string, text []byte, items []Item) (edit, error) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
+		return edit{}, fmt.Errorf("can't add markers: %w", err)
+	}
+	newline := "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	lines := strings.Split(strings.TrimSuffix(string(text), newline), newline)
+	above := map[int][]string{}
+	for _, item := range items {
+		i := declarationStart(fset, file, item.home.Line, len(lines))
+		above[i] = append(above[i], item.Marker)
+	}
+
+	var (
+		out []string
+		e   edit
+	)
+	for i := range len(lines) + 1 {
+		if len(above[i]) > 0 && len(out) > 0 && strings.TrimSpace(out[len(out)-1]) != "" {
+			out = append(out, "")
+		}
+		for _, marker := range above[i] {
+			out = append(out, marker)
+			e.added = append(e.added, Addition{Position: diag.Position{File: name, Line: len(out), Column: 1}, Marker: marker})
+		}
+		if i < len(lines) {
+			if len(above[i]) > 0 {
+				out = append(out, "")
+			}
+			out = append(out, lines[i])
+			e.moved = append(e.moved, len(out))
+		}
+	}
+	e.text = []byte(strings.Join(out, newline) + newline)
+	return e, nil
+}
+
+// declarationStart returns the index of the first line, doc comment included, of the
+// declaration around line. It returns end if there is none that starts a line.
+func declarationStart(fset *token.FileSet, file *ast.File, line, end int) int {
+	at := func(pos token.Pos) token.Position { return fset.PositionFor(pos, false) }
+	for _, decl := range file.Decls {
+		if line < at(decl.Pos()).Line || line > at(decl.End()).Line {
+			continue
+		}
+		var doc *ast.CommentGroup
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			doc = decl.Doc
+		case *ast.GenDecl:
+			doc = decl.Doc
+		}
+		start := at(decl.Pos())
+		if doc != nil {
+			start = at(doc.Pos())
+		}
+		if start.Column == 1 {
+			return start.Line - 1
+		}
+	}
+	return end
+}
