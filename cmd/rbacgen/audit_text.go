@@ -105,7 +105,7 @@ func (p auditPrinter) summary(role audit.Coverage, counts string) {
 		fmt.Fprintf(p.w, "  hand-written roles that count as granted: %s\n", strings.Join(role.Granted, ", "))
 	}
 	if len(role.OtherPrograms) > 0 {
-		fmt.Fprintf(p.w, "  programs taken to run under other credentials: %s\n", strings.Join(role.OtherPrograms, ", "))
+		fmt.Fprintf(p.w, "  programs that are left out unless you name them: %s\n", strings.Join(role.OtherPrograms, ", "))
 	}
 	if len(role.OtherCredentials) > 0 {
 		fmt.Fprintf(p.w, "  calls to other clusters or fake clients, which don't count: %s\n", somePositions(role.OtherCredentials))

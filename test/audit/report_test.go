@@ -2,9 +2,11 @@ package audit_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rbacgen/rbacgen/internal/audit"
 	"github.com/rbacgen/rbacgen/test/audit/subject"
 	"github.com/rbacgen/rbacgen/test/internal/cli"
 )
@@ -36,87 +38,108 @@ const (
 	deletePod = "c.Delete(ctx, &corev1.Pod{})"
 )
 
-func TestLists(t *testing.T) {
-	for name, test := range map[string]struct {
-		project                     string
-		args                        []string
-		missing, unused, unresolved string
-	}{
-		"no markers": {project: source("a", "", getSecret), missing: "get secrets, list secrets, watch secrets"},
-		"a cached read needs list and watch": {
-			project: source("a", `// +rbac:groups="",resources=secrets,verbs=get`, getSecret),
-			missing: "list secrets, watch secrets",
-		},
-		"a cached read does without get": {project: source("a", `// +rbac:groups="",resources=secrets,verbs=list;watch`, getSecret)},
-		"wildcards":                      {project: source("a", `// +rbac:groups="",resources=*,verbs=*`, deletePod)},
-		"unused, unless there is a reason or no request to see": {
-			project: source("a", `// +rbac:groups="",resources=pods,verbs=delete;patch
+// lists spells the missing, unused and unresolved items of a role.
+func lists(report audit.Report, role string) [3]string {
+	spell := func(items []audit.Item) string {
+		return subject.Permissions(slices.DeleteFunc(slices.Clone(items), func(item audit.Item) bool { return item.Role != role }))
+	}
+	return [3]string{spell(report.Missing), spell(report.Unused), spell(report.Unresolved)}
+}
+
+// TestRoles audits one project in which each case is a role, with a package and an account of its own.
+func TestRoles(t *testing.T) {
+	t.Parallel()
+	const (
+		createRole = `c.Create(ctx, &rbacv1.Role{Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list"}}}})`
+		mayGetPods = `// +rbac:groups="",resources=pods,verbs=get` + "\n"
+	)
+	cases := map[string]struct{ markers, body, missing, unused, unresolved string }{
+		"unmarked": {body: getSecret, missing: "get secrets, list secrets, watch secrets"},
+		"getonly":  {markers: `// +rbac:groups="",resources=secrets,verbs=get`, body: getSecret, missing: "list secrets, watch secrets"},
+		"noget":    {markers: `// +rbac:groups="",resources=secrets,verbs=list;watch`, body: getSecret},
+		"wildcard": {markers: `// +rbac:groups="",resources=*,verbs=*`, body: deletePod},
+		"excused": {
+			markers: `// +rbac:groups="",resources=pods,verbs=delete;patch
 // +rbac:groups="",resources=nodes,verbs=get,reason="for a sidecar"
 // +rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=bind
-// +rbac:urls=/metrics,verbs=get`, deletePod+"; c.Update(ctx, unknown)"),
-			unused: "patch pods", unresolved: "update",
+// +rbac:urls=/metrics,verbs=get`,
+			body: deletePod + "; c.Update(ctx, unknown)", unused: "patch pods", unresolved: "update",
 		},
-		"held to be granted on": {
-			project: source("a", `// +rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=create
-// +rbac:groups="",resources=pods,verbs=get`,
-				`c.Create(ctx, &rbacv1.Role{Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"get", "list"}}}})`),
-			missing: "list pods",
-		},
-		"names can't allow create": {
-			project: source("a", `// +rbac:groups="",resources=pods,resourceNames=one,verbs=create;delete`, deletePod+"; c.Create(ctx, &corev1.Pod{})"),
+		"granter":   {markers: mayGetPods + "// +rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=create", body: createRole, missing: "list pods"},
+		"escalator": {markers: mayGetPods + "// +rbac:groups=rbac.authorization.k8s.io,resources=roles,verbs=create;escalate", body: createRole},
+		"named": {
+			markers: `// +rbac:groups="",resources=pods,resourceNames=one,verbs=create;delete`, body: deletePod + "; c.Create(ctx, &corev1.Pod{})",
 			missing: "create pods", unused: "create pods named one",
 		},
-		"leader election's events aren't a recorder's": {
-			project: source("a", "// +rbac:preset:name=leader-election", `mgr.GetEventRecorderFor("a").Event(&corev1.Pod{}, "", "", "")`),
+		"recorder": {
+			markers: "// +rbac:preset:name=leader-election", body: `mgr.GetEventRecorderFor("a").Event(&corev1.Pod{}, "", "", "")`,
 			missing: "create events, patch events",
 		},
-		"a bound role may grant reads": {
-			project: source("a", "// +rbac:bind:clusterRole=view,scope=Watched", "c.List(ctx, &corev1.PodList{}); "+deletePod),
+		"viewer": {
+			markers: "// +rbac:bind:clusterRole=view,scope=Watched", body: "c.List(ctx, &corev1.PodList{}); " + deletePod,
 			missing: "delete pods", unresolved: "list pods, watch pods",
 		},
-		"granted by hand": {
-			project: source("a", "", deletePod) + "-- role.yaml --\nkind: Role\nrules: [{apiGroups: [''], resources: [pods], verbs: [delete, get]}]\n",
-			args:    []string{"--granted=role.yaml"},
-		},
-		"granted in kubebuilder's layout": {
-			project: source("a", `// +kubebuilder:rbac:groups="",resources=secrets,verbs=list;watch`, getSecret+"; "+deletePod+"; c.Delete(ctx, &corev1.Node{})") +
-				boundRole("role", "manager", "services") + boundRole("pods", "manager", "pods") + boundRole("nodes", "stranger", "nodes"),
-			missing: "delete nodes",
-		},
-		"each role has its own code": {
-			project: twoRoles("{serviceAccount: agent}"),
-			missing: "delete pods", unused: "delete pods",
-		},
-		"one role":             {project: twoRoles("{serviceAccount: agent}"), args: []string{"--role=manager"}, unused: "delete pods"},
-		"roles of one subject": {project: twoRoles("{sameAs: manager}")},
-		"a role for people": {
-			project: source("a", `// +rbac:groups="",resources=pods,verbs=delete
-// +rbac:groups="",resources=pods,verbs=get,roleName=viewer`, deletePod),
-		},
-		"suppressed": {
-			project: source("a", "", deletePod+"; c.Delete(ctx, &corev1.Node{})") +
-				"-- rbacgen.yaml --\nversion: 1\nsuppress: [{check: audit-missing, resource: pods, reason: never reached}]\n",
-			missing: "delete nodes",
-		},
-		"named packages": {
-			project: source("a", "", deletePod) + source("b", "", getSecret),
-			args:    []string{"./a"}, missing: "delete pods",
-		},
-		"errors are allowed on request": {
-			project: source("a", "", "undefined("+deletePod+")"),
-			args:    []string{"--allow-errors"}, missing: "delete pods",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			report := subject.Audit(t, subject.New(t, test.project), min(len(test.missing), 1), test.args...)
-			got := [...]string{subject.Permissions(report.Missing), subject.Permissions(report.Unused), subject.Permissions(report.Unresolved)}
-			if want := [...]string{test.missing, test.unused, test.unresolved}; got != want {
-				t.Errorf("missing, unused and unresolved are %q, want %q", got, want)
-			}
-		})
+		"suppressed": {body: deletePod + "; c.Delete(ctx, &corev1.Node{})", missing: "delete nodes"},
+		// The role "lender" has the same subject, and grants what this one needs.
+		"borrower": {body: deletePod},
+	}
+	archive := source("lender", `// +rbac:groups="",resources=pods,verbs=delete`, "") +
+		source("people", `// +rbac:groups="",resources=pods,verbs=get,roleName=people`, "")
+	config := `-- rbacgen.yaml --
+version: 1
+suppress: [{check: audit-missing, resource: pods, path: suppressed, reason: never reached}]
+roles:
+  lender: {packages: [./lender], subjects: [{sameAs: borrower}]}
+`
+	for name, test := range cases {
+		archive += source(name, test.markers, test.body)
+		config += fmt.Sprintf("  %[1]s: {packages: [./%[1]s], subjects: [{serviceAccount: %[1]s}]}\n", name)
+	}
+
+	report := subject.Audit(t, subject.New(t, archive+config), 1)
+	for name, test := range cases {
+		if got, want := lists(report, name), [3]string{test.missing, test.unused, test.unresolved}; got != want {
+			t.Errorf("%s: missing, unused and unresolved are %q, want %q", name, got, want)
+		}
+	}
+	for _, name := range []string{"manager", "lender", "people"} {
+		if got := lists(report, name); got != [3]string{} {
+			t.Errorf("%s: got %q, want nothing", name, got)
+		}
 	}
 }
+
+func TestFlagsNarrowTheAudit(t *testing.T) {
+	t.Parallel()
+	dir := subject.New(t, source("a", "", "undefined("+deletePod+"); c.Delete(ctx, &corev1.Node{})")+source("unnamed", "", getSecret)+
+		source("agent", "", getSecret)+agentConfig+boundRole("nodes", "anyone", "nodes"))
+	report := subject.Audit(t, dir, 1, "./a", "--role=manager", "--allow-errors", "--granted=config/rbac/nodes.yaml")
+	if got, want := subject.Permissions(report.Missing), "delete pods"; got != want {
+		t.Errorf("missing: %s, want %s", got, want)
+	}
+}
+
+// A project that controller-gen could serve keeps its style of marker, and its hand-written roles count.
+func TestKubebuilderLayout(t *testing.T) {
+	t.Parallel()
+	code := source("a", `// +kubebuilder:rbac:groups="",resources=secrets,verbs=list;watch`, getSecret+"; "+deletePod+"; c.Delete(ctx, &corev1.Node{})")
+	dir := subject.New(t, code+boundRole("role", "manager", "nodes")+boundRole("pods", "manager", "pods")+boundRole("nodes", "stranger", "nodes"))
+	subject.Audit(t, dir, 0, "--fix")
+	wantText(t, dir, "a/code.go", "verbs=list;watch\n\n// +kubebuilder:rbac:groups=\"\",resources=nodes,verbs=delete\n\n// Run makes")
+}
+
+func wantText(t *testing.T, dir, name, want string) {
+	t.Helper()
+	if text := subject.Read(t, dir, name); !strings.Contains(text, want) {
+		t.Errorf("%s lacks %q:\n%s", name, want, text)
+	}
+}
+
+const agentConfig = `-- rbacgen.yaml --
+version: 1
+roles:
+  agent: {packages: [./agent], subjects: [{serviceAccount: agent}]}
+`
 
 // boundRole returns a file of config/rbac that lets an account delete a resource.
 func boundRole(name, account, resource string) string {
@@ -127,50 +150,23 @@ func boundRole(name, account, resource string) string {
 `, name, account, resource)
 }
 
-// twoRoles is a project whose manager may delete pods, while its agent does.
-func twoRoles(agentSubject string) string {
-	return source("manager", `// +rbac:groups="",resources=pods,verbs=delete`, "") + source("agent", "", deletePod) +
-		"-- rbacgen.yaml --\nversion: 1\nroles:\n  agent: {packages: [./agent], subjects: [" + agentSubject + "]}\n"
-}
-
-func TestFixFollowsTheProject(t *testing.T) {
-	for name, test := range map[string]struct{ project, file, want string }{
-		"kubebuilder markers": {
-			source("a", `// +kubebuilder:rbac:groups="",resources=nodes,verbs=get`, deletePod), "a/code.go",
-			"\n\n// +kubebuilder:rbac:groups=\"\",resources=pods,verbs=delete\n\n// Run makes",
-		},
-		"another role": {twoRoles("{serviceAccount: agent}"), "agent/code.go", "verbs=delete,roleName=agent\n"},
-		"events about cluster-scoped objects": {
-			source("a", "", `mgr.GetEventRecorderFor("a").Event(&corev1.Node{}, "", "", "")`), "a/code.go", "// +rbac:preset:name=events\n",
-		},
-		"a call outside the packages that are read": {
-			source("b", "", deletePod) + "-- a/a.go --\npackage a\n\nimport _ \"demo/b\"\n-- rbacgen.yaml --\nversion: 1\npackages: [./a]\n",
-			"a/a.go", "import _ \"demo/b\"\n\n// +rbac:groups=\"\",resources=pods,verbs=delete\n",
-		},
-		"CRLF": {
-			"-- a/code.go --\n" + strings.ReplaceAll(strings.SplitN(source("a", "", deletePod), "\n", 2)[1], "\n", "\r\n"), "a/code.go",
-			"verbs=delete\r\n\r\n// Run makes",
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			dir := subject.New(t, test.project)
-			subject.Audit(t, dir, 0, "--fix")
-			if text := subject.Read(t, dir, test.file); !strings.Contains(text, test.want) {
-				t.Errorf("%s lacks %q:\n%s", test.file, test.want, text)
-			}
-			subject.Audit(t, dir, 0)
-		})
-	}
-}
-
-func TestFixKeepsPositionsTrue(t *testing.T) {
+func TestFixPutsMarkersWhereTheyCount(t *testing.T) {
 	t.Parallel()
-	dir := subject.New(t, source("a", "", deletePod+"; c.Update(ctx, unknown)"))
-	line := subject.Audit(t, dir, 0, "--fix").Unresolved[0].Positions[0].Line
-	if text := strings.Split(subject.Read(t, dir, "a/code.go"), "\n")[line-1]; !strings.Contains(text, "c.Update") {
-		t.Errorf("the unresolved call is said to be on line %d, which is %q", line, text)
+	dir := subject.New(t, source("agent", "", deletePod+"; c.Update(ctx, unknown)")+
+		source("events", "", `mgr.GetEventRecorderFor("a").Event(&corev1.Node{}, "", "", "")`)+
+		source("unread", "", "c.Delete(ctx, &corev1.Node{})")+
+		"-- a/a.go --\npackage a\r\n\r\nimport _ \"demo/unread\"\r\n"+
+		agentConfig+"packages: [./a, ./events]\n")
+	report := subject.Audit(t, dir, 0, "--fix")
+
+	wantText(t, dir, "agent/code.go", "resources=pods,verbs=delete,roleName=agent\n\n// Run makes")
+	wantText(t, dir, "events/code.go", "// +rbac:preset:name=events,roleName=manager\n")
+	wantText(t, dir, "a/a.go", "unread\"\r\n\r\n// +rbac:groups=\"\",resources=nodes,verbs=delete,roleName=manager\r\n")
+	line := report.Unresolved[0].Positions[0].Line
+	if text := strings.Split(subject.Read(t, dir, "agent/code.go"), "\n")[line-1]; !strings.Contains(text, "c.Update") {
+		t.Errorf("the unresolved call is said to be on line %d, which is now %q", line, text)
 	}
+	subject.Audit(t, dir, 0, "--strict")
 }
 
 func TestText(t *testing.T) {

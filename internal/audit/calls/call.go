@@ -41,6 +41,7 @@ func (f *frame) evalCall(e *ast.CallExpr) []set {
 		f.escape(unionOf(f.evalList(e.Args, len(e.Args))), f.funcType, e.Pos())
 		return nil
 	}
+	defer f.writeBack(e, len(f.callees))
 	c := call{pos: e.Pos(), syntax: e}
 	if selector, ok := fun.(*ast.SelectorExpr); ok {
 		if selection := f.info.Selections[selector]; selection != nil && selection.Kind() == types.MethodVal {
@@ -56,6 +57,35 @@ func (f *frame) evalCall(e *ast.CallExpr) []set {
 		results = merge(results, f.callValue(callee, sig, c))
 	}
 	return results
+}
+
+// writeBack gives the maps, channels and pointers that a call passes whatever its callees put in them.
+// The callees are among f's from the first'th on.
+func (f *frame) writeBack(e *ast.CallExpr, first int) {
+	for i, arg := range e.Args {
+		if !f.isReference(arg) {
+			continue
+		}
+		for _, callee := range f.callees[first:] {
+			sig := callee.frame.fn.sig
+			if e.Pos() <= callee.pos && callee.pos < e.Lparen && i < sig.Params().Len() {
+				f.assign(arg, f.read(cellOf(callee.frame.vars, sig.Params().At(i))), false)
+			}
+		}
+	}
+}
+
+// isReference reports whether e is a variable or field through which a callee can hand back objects.
+func (f *frame) isReference(e ast.Expr) bool {
+	t := f.typeOfExpr(e)
+	if _, isCall := e.(*ast.CallExpr); isCall || t.shape != shapeInterface && t.shape != shapeMap && t.shape != shapeSchema {
+		return false
+	}
+	switch f.info.TypeOf(e).Underlying().(type) {
+	case *types.Map, *types.Chan, *types.Pointer:
+		return true
+	}
+	return false
 }
 
 // convert returns what t(x) gives.

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -35,13 +36,14 @@ var controllerRuntimeModels = modelTable{
 	clientPkg + "/interceptor": {"NewClient": passArg(0)},
 	ctrlPkg + "/pkg/builder": {
 		"For Owns Watches WatchesMetadata": func(f *frame, c libraryCall) set {
-			if f.result(c).name == "WebhookBuilder" {
-				return nil // a webhook is sent its objects
+			// A webhook is sent its objects, and a source is counted where it is made.
+			if f.result(c).name == "WebhookBuilder" || f.typeOf(c.sig.Params().At(0).Type()).pkg == sourcePkg {
+				return nil
 			}
 			return modelWatch(0)(f, c)
 		},
 	},
-	ctrlPkg + "/pkg/source": {
+	sourcePkg: {
 		"Kind TypedKind": func(f *frame, c libraryCall) set {
 			for _, cache := range c.arg(0) {
 				c.receiver = cache
@@ -104,10 +106,9 @@ func modelClientMethod(f *frame, c libraryCall) set {
 	method := f.clientMethodOf(c.fn)
 	r := request{pos: c.pos, client: c.receiver, targets: c.arg(method.object), verbs: method.verbs}
 	switch {
-	case strings.HasPrefix(method.options, "SubResource"):
-		if r.subresource = c.receiver.subresource; r.subresource == "" {
-			r.subresource = "status" // a StatusWriter of unknown origin
-		}
+	case c.receiver.subresource != "", strings.HasPrefix(method.options, "SubResource"):
+		// A writer of unknown origin is nearly always that of the status.
+		r.subresource = cmp.Or(c.receiver.subresource, "status")
 	case method.name == "Get", method.name == "List":
 		r.isRead = true
 	case method.name == "Patch" && f.patchVerb(c, 2) == "apply":
@@ -134,8 +135,14 @@ func (f *frame) patchVerb(c libraryCall, i int) string {
 
 // noteStarved records a client call whose client the analysis has lost sight of.
 func (f *frame) noteStarved(method *types.Func, c call) {
+	var verbs []string
 	if m := f.clientMethodOf(method); m != nil {
-		f.record(request{pos: c.pos, verbs: m.verbs, doubt: "no client is seen to reach this call", starved: true})
+		verbs = m.verbs
+	} else if f.typedClientObject(f.typeOf(method.Signature().Recv().Type())) != nil {
+		verbs, _ = typedMethod(method.Name())
+	}
+	if verbs != nil {
+		f.record(request{pos: c.pos, verbs: verbs, doubt: "no client is seen to reach this call"})
 	}
 }
 
@@ -170,13 +177,13 @@ func modelWatch(i int) model {
 func modelUpsert(change string) model {
 	return func(f *frame, c libraryCall) set {
 		client := f.typeOf(c.sig.Params().At(1).Type())
-		invoke := func(receivers set, t *typeInfo, name string, args ...set) []set {
-			return f.dispatch(receivers, t.methodSet()[name].Obj().(*types.Func), call{pos: c.pos, args: args})
+		invoke := func(name string, args ...set) {
+			f.dispatch(c.arg(1), client.methodSet()[name].Obj().(*types.Func), call{pos: c.pos, args: args})
 		}
 		objects := c.arg(2)
-		invoke(c.arg(1), client, "Get", nil, nil, objects, nil)
-		invoke(c.arg(1), client, "Create", nil, objects, nil)
-		invoke(c.arg(1), client, change, nil, objects, nil, nil)
+		invoke("Get", nil, nil, objects, nil)
+		invoke("Create", nil, objects, nil)
+		invoke(change, nil, objects, nil, nil)
 		if change == "Patch" {
 			f.record(request{pos: c.pos, targets: objects, subresource: "status", verbs: []string{"patch"}, need: Tolerated})
 		}
@@ -227,9 +234,11 @@ func (f *frame) setOption(options *typeInfo, field string, source ast.Expr, valu
 	off := known != nil && known.Kind() == constant.Bool && !constant.BoolVal(known)
 	switch {
 	case off:
-	case options.is(ctrlPkg+"/pkg/manager", "Options") && field == "LeaderElection":
+	case options.is(managerPkg, "Options") && field == "LeaderElection":
 		f.recordFixed(source.Pos(), leaderElection)
-	case options.is(clientPkg, "CacheOptions") && field == "DisableFor":
+	case options.is(sourcePkg, "Kind") && field == "Type": // before v0.15
+		f.record(request{pos: source.Pos(), targets: values, verbs: informerVerbs})
+	case options.is(clientPkg, "CacheOptions") && field == "DisableFor", options.is(managerPkg, "Options") && field == "ClientDisableCacheFor":
 		f.uncached = f.uncached.union(values)
 	case options.is(clientPkg, "CacheOptions") && field == "Unstructured":
 		f.cachesUnstructured = true

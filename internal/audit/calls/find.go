@@ -33,9 +33,9 @@ const (
 	Customary
 	// Possible is one of several kinds among which a library chooses at run time.
 	Possible
-	// InRole is in a rule that the code builds, and InBinding in a built-in role that
-	// it names. Whoever writes such a role or binding must hold the permission.
+	// InRole is in a rule that the code builds. Whoever writes such a role must hold it.
 	InRole
+	// InBinding is in a built-in role that the code names. Whoever binds that role must hold it.
 	InBinding
 	// Tolerated is needed only in cases that the code gives no sign of.
 	Tolerated

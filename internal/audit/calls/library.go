@@ -23,8 +23,10 @@ const (
 	metadataPkg  = clientGoPkg + "/metadata"
 	clientcmdPkg = clientGoPkg + "/tools/clientcmd"
 
-	ctrlPkg   = "sigs.k8s.io/controller-runtime"
-	clientPkg = ctrlPkg + "/pkg/client"
+	ctrlPkg    = "sigs.k8s.io/controller-runtime"
+	clientPkg  = ctrlPkg + "/pkg/client"
+	managerPkg = ctrlPkg + "/pkg/manager"
+	sourcePkg  = ctrlPkg + "/pkg/source"
 	// anywhereInCtrl is for the methods that releases of controller-runtime declare in different packages.
 	anywhereInCtrl = ctrlPkg + "/..."
 )
@@ -136,7 +138,7 @@ func (t *typeInfo) isConnection() bool {
 	return t.is(restPkg, "Config") || t.name == "Clientset" ||
 		t.is(clientPkg, "Client", "WithWatch", "Reader", "Writer") ||
 		t.is(clientGoPkg+"/kubernetes", "Interface") || t.is(dynamicPkg, "Interface", "DynamicClient") ||
-		t.is(ctrlPkg+"/pkg/manager", "Manager")
+		t.is(managerPkg, "Manager")
 }
 
 // result describes the type of the call's first result.

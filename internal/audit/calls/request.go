@@ -25,8 +25,6 @@ type request struct {
 
 	// doubt says why the request can't be resolved, if that is clear already.
 	doubt string
-	// starved marks a doubt that holds only if no other frame resolves the call.
-	starved bool
 }
 
 func (f *frame) record(r request) {

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"maps"
@@ -14,8 +15,6 @@ import (
 type resolver struct {
 	*analysis
 	callers map[*frame][]edge
-	// reached holds the calls to which some frame brought a client and a target.
-	reached map[token.Pos]bool
 
 	uses       map[Use]bool
 	unresolved map[Unresolved]bool
@@ -24,16 +23,10 @@ type resolver struct {
 
 func (a *analysis) resolve(roots []*frame) Result {
 	r := resolver{
-		analysis: a, callers: map[*frame][]edge{}, reached: map[token.Pos]bool{},
+		analysis: a, callers: map[*frame][]edge{},
 		uses: map[Use]bool{}, unresolved: map[Unresolved]bool{}, elsewhere: map[Site]bool{},
 	}
-	live := r.walk(roots)
-	for _, f := range live {
-		for _, req := range f.requests {
-			r.reached[req.pos] = r.reached[req.pos] || len(req.targets) > 0
-		}
-	}
-	for _, f := range live {
+	for _, f := range r.walk(roots) {
 		for _, req := range f.requests {
 			r.add(f, req)
 		}
@@ -45,20 +38,33 @@ func (a *analysis) resolve(roots []*frame) Result {
 	}
 }
 
-// walk returns the frames that roots lead to. The others were made for arguments that have since grown.
+// walk returns the frames that roots lead to. The others were made for arguments
+// that have since grown, and so were the closures of those.
 func (r *resolver) walk(roots []*frame) []*frame {
-	live := slices.Clone(roots)
-	for _, root := range roots {
-		r.callers[root] = nil
-	}
-	for i := 0; i < len(live); i++ {
-		for _, callee := range live[i].callees {
-			callers, seen := r.callers[callee.frame]
-			if !seen {
-				live = append(live, callee.frame)
-			}
-			r.callers[callee.frame] = append(callers, edge{live[i], callee.pos})
+	var (
+		live  []*frame
+		visit func(f *frame)
+	)
+	isLive, closures := map[*frame]bool{}, map[*frame][]*frame{}
+	visit = func(f *frame) {
+		if f.parent != nil && !isLive[f.parent] {
+			closures[f.parent] = append(closures[f.parent], f)
+			return
 		}
+		if isLive[f] {
+			return
+		}
+		isLive[f], live = true, append(live, f)
+		for _, callee := range f.callees {
+			r.callers[callee.frame] = append(r.callers[callee.frame], edge{f, callee.pos})
+			visit(callee.frame)
+		}
+		for _, closure := range closures[f] {
+			visit(closure)
+		}
+	}
+	for _, root := range roots {
+		visit(root)
 	}
 	return live
 }
@@ -73,13 +79,8 @@ func (r *resolver) add(f *frame, req request) {
 		for _, target := range req.targets {
 			r.addTarget(f, req, target)
 		}
-	case req.doubt != "" && !req.starved:
-		r.doubt(f, req, nil, req.doubt)
-	case r.reached[req.pos]:
-	case req.starved:
-		r.doubt(f, req, nil, req.doubt)
 	default:
-		r.doubt(f, req, nil, "no object is seen to reach this call")
+		r.doubt(f, req, nil, cmp.Or(req.doubt, "no object is seen to reach this call"))
 	}
 }
 

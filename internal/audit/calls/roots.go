@@ -35,11 +35,12 @@ func (a *analysis) runAll(functions []*function) []*frame {
 		}
 		roots = append(roots, a.runAlone(frameKey{fn: fn}))
 	}
+	ran := map[*value]bool{}
 	for done := false; !done; {
 		a.fillVacancies()
-		closures := a.uncalledClosures()
+		closures := a.uncalledClosures(ran)
 		for _, v := range closures {
-			if !v.literal.called {
+			if ran[v] = true; !v.literal.called {
 				roots = append(roots, a.runAlone(frameKey{fn: v.literal, parent: v.captured, typeArgs: v.captured.typeArgs}))
 			}
 		}
@@ -96,11 +97,11 @@ func (a *analysis) turnOf(fn *function) int {
 	return turnUnnamedFunc
 }
 
-// uncalledClosures returns the project's closures whose code has never been run, oldest first.
-func (a *analysis) uncalledClosures() set {
+// uncalledClosures returns the project's closures whose code nothing calls, and that haven't been run, oldest first.
+func (a *analysis) uncalledClosures(ran map[*value]bool) set {
 	var closures set
 	for _, s := range a.values {
-		if fn := s[0].literal; fn != nil && fn.frames == 0 && a.project[fn.pkg] {
+		if fn := s[0].literal; fn != nil && !fn.called && !ran[s[0]] && a.project[fn.pkg] {
 			closures = append(closures, s[0])
 		}
 	}

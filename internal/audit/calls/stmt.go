@@ -179,6 +179,8 @@ func (f *frame) assign(target ast.Expr, values set, replace bool) {
 		f.assign(e.X, values, false)
 	case *ast.StarExpr:
 		f.assign(e.X, values, false)
+	case *ast.UnaryExpr:
+		f.assign(e.X, values, false)
 	default:
 		f.eval(e)
 	}

@@ -85,3 +85,35 @@ func containers(ctx context.Context, c client.Client) {
 		c.Delete(ctx, object) // want pods: delete
 	}
 }
+
+func choose(chosen *client.Object, queue chan client.Object) {
+	*chosen = &corev1.Pod{}
+	queue <- &corev1.Node{}
+}
+
+func references(ctx context.Context, c client.Client) {
+	var chosen client.Object
+	queue := make(chan client.Object, 1)
+	choose(&chosen, queue)
+	create(ctx, c, chosen)  // want pods: create
+	create(ctx, c, <-queue) // want nodes: create
+}
+
+// A slice's second name isn't followed, and that must be said.
+func aliased(ctx context.Context, c client.Client) {
+	objects := make([]client.Object, 1)
+	alias := objects
+	alias[0] = &corev1.Pod{}
+	c.Delete(ctx, objects[0]) // want unresolved: delete
+}
+
+func recursive(ctx context.Context, c client.Client, object client.Object, depth int) {
+	if depth > 0 {
+		recursive(ctx, c, object, depth-1)
+	}
+	c.Update(ctx, object)
+}
+
+func recursion(ctx context.Context, c client.Client) {
+	recursive(ctx, c, &corev1.Pod{}, 3) // want pods: update
+}
