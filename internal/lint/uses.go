@@ -1,0 +1,138 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// A rule is one as it was written, for the checks of its spelling.
+type rule struct {
+	markers.Rule
+	pos diag.Position
+}
+
+func writtenRules(all []load.Marker) []rule {
+	var rules []rule
+	for _, marker := range all {
+		switch m := marker.Marker.(type) {
+		case markers.KubebuilderRule:
+			rules = append(rules, rule{m.Rule(), marker.Position})
+		case markers.Rule:
+			rules = append(rules, rule{m, marker.Position})
+		}
+	}
+	return rules
+}
+
+// A use is one marker's request for one grant, with what the config adds to it.
+type use struct {
+	role *policy.Role
+	policy.Target
+	policy.Permission
+	policy.Source
+}
+
+// usesOf leaves out the grants that rbacgen derives from others, and those that generation warns about.
+func usesOf(p *policy.Policy) []use {
+	var uses []use
+	for role := range p.Declared() {
+		for _, g := range role.Grants {
+			if g.UnlessClusterWide || policy.Inert(g.GroupResource()) {
+				continue
+			}
+			for _, source := range g.Sources {
+				uses = append(uses, use{role, g.Target, g.Permission, source})
+			}
+		}
+	}
+	return uses
+}
+
+// is reports whether the use names one of the resources, in kubectl's spelling.
+func (u use) is(resources ...string) bool {
+	return slices.Contains(resources, u.GroupResource().String())
+}
+
+// allows reports whether the use's verb is one of these, or the wildcard.
+func (u use) allows(verbs ...string) bool { return u.Verb == "*" || slices.Contains(verbs, u.Verb) }
+
+// explained reports whether the use has a reason.
+func (u use) explained() bool { return strings.TrimSpace(u.Reason) != "" }
+
+// roleHas reports whether the use's role has another verb on the same object.
+func (u use) roleHas(verb string) bool {
+	u.Verb = verb
+	return holds(u.role, u.Permission)
+}
+
+func holds(role *policy.Role, wanted policy.Permission) bool {
+	return slices.ContainsFunc(role.Grants, func(g policy.Grant) bool { return g.Covers(wanted) })
+}
+
+// A match is the part of one marker that a check objects to.
+type match struct {
+	pos            diag.Position
+	verbs, objects []string
+}
+
+// matches gathers the uses that faulty accepts by marker, so that each marker gets one finding.
+func (l *linter) matches(faulty func(use) bool) []*match {
+	var all []*match
+	byMarker := map[diag.Position]*match{}
+	for _, u := range l.uses {
+		if !faulty(u) {
+			continue
+		}
+		m := byMarker[u.Position]
+		if m == nil {
+			m = &match{pos: u.Position}
+			byMarker[u.Position], all = m, append(all, m)
+		}
+		m.verbs, m.objects = appendNew(m.verbs, u.Verb), appendNew(m.objects, u.URL+u.GroupResource().String())
+	}
+	return all
+}
+
+// String returns what is granted, as in "get, list on secrets".
+func (m *match) String() string {
+	return strings.Join(m.verbs, ", ") + " on " + strings.Join(m.objects, ", ")
+}
+
+func (m *match) warning(format string, args ...any) diag.Finding {
+	f := warning(m.pos, format, args...)
+	if len(m.objects) == 1 {
+		f.Resource = m.objects[0]
+	}
+	return f
+}
+
+// warning returns a finding, to which the catalogue adds the check's name.
+func warning(pos diag.Position, format string, args ...any) diag.Finding {
+	return diag.Finding{Position: pos, Severity: diag.Warning, Message: fmt.Sprintf(format, args...)}
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// howToAdd says how the marker at pos gets a key that +kubebuilder:rbac lacks.
+func (l *linter) howToAdd(pos diag.Position, key, value string) string {
+	if pos.File == l.Config.Position().File {
+		return fmt.Sprintf("add `%s: %s`", key, value)
+	}
+	for _, marker := range l.Markers {
+		if _, limited := marker.Marker.(markers.KubebuilderRule); limited && marker.Position == pos {
+			return fmt.Sprintf("make it a +rbac marker with `%s=%s`", key, value)
+		}
+	}
+	return fmt.Sprintf("add `%s=%s`", key, value)
+}

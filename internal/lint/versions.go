@@ -1,0 +1,198 @@
+package lint
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// Kubernetes minor versions.
+const (
+	// oldestMinor bounds a range that has no lower end.
+	oldestMinor = 16
+	// betaOffMinor is the release from which new beta APIs are off by default.
+	betaOffMinor = 24
+)
+
+// A kubeRange is the Kubernetes versions that a project supports.
+type kubeRange struct {
+	// text is "" if the project doesn't say. Then only the newest version is assumed.
+	text string
+	// minors are sorted. Those after the built-in table's count as its newest.
+	minors []int
+}
+
+func readKubeRange(p *project.Project) (kubeRange, error) {
+	text, pos := p.Config.KubeVersion, p.Config.Position("kubeVersion")
+	if text == "" && p.Chart != nil {
+		text, pos = p.Chart.KubeVersion, diag.Position{File: p.Rel(filepath.Join(p.Chart.Dir, "Chart.yaml"))}
+	}
+	if text == "" {
+		return kubeRange{minors: []int{scope.NewestMinor}}, nil
+	}
+	var findings diag.List
+	r := kubeRange{text: text}
+	if constraint, err := semver.NewConstraint(text); err != nil {
+		findings.Errorf(pos, `kubeVersion %q is not a range of versions; write one like ">=1.29"`, text)
+	} else if r.minors = minorsIn(constraint); len(r.minors) == 0 {
+		findings.Errorf(pos, `kubeVersion %q allows no Kubernetes from 1.%d on; write a range like ">=1.29"`, text, oldestMinor)
+	}
+	return r, findings.Err()
+}
+
+// minorsIn returns the minor versions of which the constraint allows any patch release.
+func minorsIn(constraint *semver.Constraints) []int {
+	const lastMinor, lastPatch = 99, 30
+	var minors []int
+	for minor := oldestMinor; minor <= lastMinor; minor++ {
+		for patch := range uint64(lastPatch + 1) {
+			if constraint.Check(semver.New(1, uint64(minor), patch, "", "")) {
+				minors = append(minors, min(minor, scope.NewestMinor))
+				break
+			}
+		}
+	}
+	return slices.Compact(minors)
+}
+
+func (r kubeRange) newest() int { return r.minors[len(r.minors)-1] }
+
+// served reports whether a version of Kubernetes serves a resource with its default flags.
+func served(r scope.Resource, minor int) bool {
+	return slices.ContainsFunc(r.Versions, func(v scope.Version) bool {
+		on := !strings.Contains(v.Name, "alpha") && (!strings.Contains(v.Name, "beta") || v.Introduced < betaOffMinor)
+		return on && v.Introduced <= minor && (v.Removed == 0 || minor < v.Removed)
+	})
+}
+
+// removedIn returns the release that dropped a resource's last version, or 0 if none has.
+func removedIn(r scope.Resource) int {
+	last := 0
+	for _, v := range r.Versions {
+		if v.Removed == 0 || v.Removed > scope.NewestMinor {
+			return 0
+		}
+		last = max(last, v.Removed)
+	}
+	return last
+}
+
+// A gap is why a resource is absent from some of the supported versions.
+type gap struct {
+	fault, fix string
+	// partial is set if some supported cluster may serve the resource, so that a condition settles it.
+	partial bool
+}
+
+func unservedResources(l *linter) (findings diag.List) {
+	gaps := map[scope.GroupResource]gap{}
+	for _, u := range l.uses {
+		gr := u.GroupResource().Parent()
+		if _, judged := gaps[gr]; !judged {
+			gaps[gr] = l.gapOf(l.known[gr])
+		}
+		g := gaps[gr]
+		if g.fault == "" || g.partial && u.When != "" {
+			continue
+		}
+		if g.partial {
+			g.fix += ", or if the code can do without it, " + l.howToAdd(u.Position, "when", "PATH")
+		}
+		f := warning(u.Position, "%s %s; %s", gr, g.fault, g.fix)
+		f.Resource = gr.String()
+		findings = append(findings, f)
+	}
+	return findings.Sorted()
+}
+
+func (l *linter) gapOf(r scope.Resource) gap {
+	absent := slices.DeleteFunc(slices.Clone(l.kube.minors), func(minor int) bool { return served(r, minor) })
+	if r.Versions == nil || len(absent) == 0 {
+		return gap{}
+	}
+	removed, allows := removedIn(r), fmt.Sprintf(", but kubeVersion %q allows 1.%d", l.kube.text, absent[0])
+	switch {
+	case removed > 0 && removed <= l.kube.minors[0]:
+		return gap{fault: fmt.Sprintf("was removed in Kubernetes 1.%d", removed), fix: l.replacement(r)}
+	case l.kube.text == "" || l.hasFallback(r, absent):
+		return gap{}
+	case removed > 0 && removed <= absent[0]:
+		return gap{fmt.Sprintf("was removed in Kubernetes 1.%d%s", removed, allows), "narrow kubeVersion", true}
+	}
+	for minor := absent[0]; minor <= scope.NewestMinor; minor++ {
+		if served(r, minor) {
+			return gap{fmt.Sprintf("is served by default only from Kubernetes 1.%d%s", minor, allows), "raise kubeVersion", true}
+		}
+	}
+	return gap{"is alpha or beta, and off unless a cluster turns it on", "suppress this if you require that", true}
+}
+
+func (l *linter) replacement(r scope.Resource) string {
+	for _, other := range l.known.All() {
+		if other.Kind == r.Kind && served(other, scope.NewestMinor) {
+			return fmt.Sprintf("use `groups=%s`, or remove the rule", spellGroup(other.Group))
+		}
+	}
+	return "remove the rule"
+}
+
+// hasFallback reports whether the project also asks for the same kind in a group that fills the gap.
+func (l *linter) hasFallback(r scope.Resource, absent []int) bool {
+	return slices.ContainsFunc(l.uses, func(u use) bool {
+		other := l.known[u.GroupResource()]
+		return other.Kind == r.Kind && !slices.ContainsFunc(absent, func(minor int) bool { return !served(other, minor) })
+	})
+}
+
+// The releases that added an authorization check to requests that worked before.
+const (
+	streamCreateMinor = 35
+	claimBindingMinor = 36
+)
+
+func missingCompanions(l *linter) (findings diag.List) {
+	if l.kube.newest() >= streamCreateMinor {
+		for _, m := range l.matches(streamsWithoutCreate) {
+			findings = append(findings, m.warning("from Kubernetes 1.%d, %s needs create too; add that verb", streamCreateMinor, m))
+		}
+	}
+	if l.kube.newest() >= claimBindingMinor {
+		for _, m := range l.matches(writesClaimStatusAlone) {
+			binding := markers.Rule{Groups: []string{claimGroup}, Resources: []string{claimBinding}, Verbs: m.verbs}
+			findings = append(findings, m.warning("from Kubernetes 1.%d, %s can't allocate a claim on its own; add `// %s`, or for a driver, %s",
+				claimBindingMinor, m, binding, claimDriver))
+		}
+	}
+	return findings
+}
+
+func streamsWithoutCreate(u use) bool {
+	return u.is("pods/exec", "pods/attach", "pods/portforward") && u.Verb == "get" && !u.roleHas("create")
+}
+
+const (
+	claimGroup   = "resource.k8s.io"
+	claimBinding = "resourceclaims/binding"
+	claimDriver  = "resourceclaims/driver"
+)
+
+func writesClaimStatusAlone(u use) bool {
+	if u.Group != claimGroup || u.Resource != "resourceclaims/status" || !u.allows("update", "patch") {
+		return false
+	}
+	return !slices.ContainsFunc(u.role.Grants, func(g policy.Grant) bool {
+		// A scheduler uses one of the two verbs, and the markers don't tell which.
+		binds := g.Covers(policy.Permission{Group: claimGroup, Resource: claimBinding, Verb: "update"}) ||
+			g.Covers(policy.Permission{Group: claimGroup, Resource: claimBinding, Verb: "patch"})
+		return binds && g.Scope == markers.Cluster || g.Group == claimGroup && g.Resource == claimDriver
+	})
+}
