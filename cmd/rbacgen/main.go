@@ -70,7 +70,7 @@ Exit status: 0 fine, 1 findings or drift, 2 bad input or usage.`
 		auditCommand(),
 	)
 	root.AddCommand(scopesCommand(), markersCommand(), schemaCommand(), versionCommand())
-	root.AddCommand(lintCommand())
+	root.AddCommand(lintCommand(), explainCommand())
 	root.Version = buildVersion()
 	root.SetVersionTemplate(versionLine() + "\n")
 	return root

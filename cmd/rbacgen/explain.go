@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rbacgen/rbacgen/internal/explain"
+	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/internal/render"
+)
+
+const formatMarkdown = "markdown"
+
+func explainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "explain [flags] [RESOURCE [VERB]] [./packages]",
+		Short: "Say why a permission is granted, or why a request was forbidden",
+		Long: `Explain shows each grant on a resource: its role, place, condition, reason and
+marker, and why it has that scope. RESOURCE is spelled as for kubectl, or is a kind
+or a URL. Without one it shows every grant.
+
+With --log it reads a controller's log, and for each distinct "is forbidden" prints
+the marker to add, or why the marker that exists doesn't help. Pass the release's
+values; its namespace is taken from the log unless you give one.
+
+Exit status: 0 fine, 1 not granted or the log has denials, 2 bad input or usage.`,
+		Example: `  # Why can the operator read Secrets?
+  rbacgen explain secrets get
+
+  # What is it missing?
+  kubectl logs -n ops deploy/operator | rbacgen explain --log - -f prod.yaml
+
+  # The permissions table for a README
+  rbacgen explain --format markdown`,
+	}
+	log := command.Flags().String("log", "", "controller's log `FILE` to diagnose, or - for stdin")
+	format := addFormatFlag(command, formatMarkdown)
+	options := addProjectFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		question := slices.DeleteFunc(slices.Clone(args), isPackage)
+		options.Packages = slices.DeleteFunc(args, func(arg string) bool { return !isPackage(arg) })
+		switch withLog := command.Flags().Changed("log"); {
+		case withLog && (len(question) > 0 || *format == formatMarkdown || *log == ""):
+			return usageError(command, errors.New("--log takes one file, no resource, and --format text or json"))
+		case withLog:
+			return explainLog(command, *options, *log, *format)
+		case len(question) > 2:
+			return usageError(command, errors.New("give one resource and one verb at most; packages start with ./"))
+		}
+		return explainGrants(command, *options, question, *format)
+	}
+	return command
+}
+
+// isPackage tells a package pattern from a resource, which may also hold dots and a slash.
+func isPackage(arg string) bool { return strings.HasPrefix(arg, ".") || strings.HasSuffix(arg, "...") }
+
+func explainGrants(command *cobra.Command, options project.Options, question []string, format string) error {
+	p, err := project.Load(command.Context(), options)
+	if err != nil {
+		return err
+	}
+	query, err := parseQuestion(p, question)
+	if err != nil {
+		return err
+	}
+	in, err := p.Installation()
+	if err != nil {
+		return err
+	}
+	selected := query.Select(p.Policy)
+	grants := explain.Grants(selected, in)
+	stdout, stderr := command.OutOrStdout(), command.ErrOrStderr()
+	switch format {
+	case formatMarkdown:
+		_, err = stdout.Write(render.Table(selected))
+	case formatJSON:
+		err = printJSON(stdout, struct {
+			Grants []explain.Grant `json:"grants"`
+		}{orEmpty(grants)})
+	default:
+		printGrants(stdout, grants)
+	}
+	if err == nil && len(grants) == 0 {
+		printNotGranted(stderr, p, question)
+		return errFindings
+	}
+	if format == formatText {
+		fmt.Fprintf(stderr, "\ninstallation: %s\n", describeInstallation(p.Policy, in))
+	}
+	return err
+}
+
+func parseQuestion(p *project.Project, question []string) (explain.Query, error) {
+	if len(question) == 0 {
+		return explain.Query{}, nil
+	}
+	known, _ := p.AllScopes()
+	query, err := explain.ParseQuery(p.Policy, known, question[0], strings.Join(question[1:], ""))
+	if err != nil && len(question) == 2 {
+		if _, swapped := explain.ParseQuery(p.Policy, known, question[1], ""); swapped == nil {
+			err = fmt.Errorf("the resource comes first; write `rbacgen explain %s %s`", question[1], question[0])
+		}
+	}
+	return query, err
+}
+
+func printNotGranted(w io.Writer, p *project.Project, question []string) {
+	what := slices.Clone(question)
+	slices.Reverse(what)
+	fmt.Fprintf(w, "no marker grants %s\n", cmp.Or(strings.Join(what, " on "), "anything"))
+	if bound := explain.Bound(p.Policy.Roles...); bound != nil {
+		fmt.Fprintf(w, "a bound role may, whose rules are in the cluster: %s\n", strings.Join(bound, ", "))
+	}
+}
+
+func printGrants(w io.Writer, grants []explain.Grant) {
+	for i, g := range grants {
+		heading := "binding to " + g.Object
+		if g.Verbs != nil {
+			heading = strings.Join(g.Verbs, ", ") + " on " + g.Object
+		}
+		facts := table{indent: "  "}
+		facts.add(plain, "role", g.Role)
+		facts.add(plain, "place", g.Place+" ("+placements(g.Sources)+")")
+		if g.Condition != "" {
+			facts.add(plain, "condition", g.Condition)
+		}
+		facts.add(plain, "installed", g.Installed)
+		for _, s := range g.Sources {
+			from := s.Position.String()
+			if len(s.Verbs) < len(g.Verbs) {
+				from += " (" + strings.Join(s.Verbs, ", ") + ")"
+			}
+			facts.add(plain, "marker", from)
+			if s.Reason != "" {
+				facts.add(plain, "reason", s.Reason)
+			}
+		}
+		printBlock(w, i, heading, facts)
+	}
+}
+
+func placements(sources []explain.Source) string {
+	var all []string
+	for _, s := range sources {
+		all = append(all, s.Placement)
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), "; ")
+}
+
+// printBlock prints the block with this index, after a blank line unless it is the first.
+func printBlock(w io.Writer, index int, heading string, facts table) {
+	if index > 0 {
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintln(w, painterFor(w).paint(bold, heading))
+	facts.print(w)
+}

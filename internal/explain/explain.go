@@ -1,0 +1,234 @@
+// Package explain answers two questions about a policy: why a permission is
+// granted ([Grants]), and why a request in a log was not ([ReadLog], [Diagnose]).
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/internal/scope"
+)
+
+// Query selects grants. The zero Query selects all of them, and the bindings.
+type Query struct {
+	// Objects are the resources that the question may mean, or its URL. They have no verb.
+	Objects []policy.Permission
+	// Verb is "" for any verb, also on the objects' subresources.
+	Verb string
+}
+
+// ParseQuery reads a resource as kubectl spells it, or a kind, or a URL. A
+// resource without a group stands for those of that name in every group.
+func ParseQuery(p *policy.Policy, known scope.Table, object, verb string) (Query, error) {
+	q := Query{Verb: verb}
+	if strings.HasPrefix(object, "/") {
+		q.Objects = []policy.Permission{{URL: object}}
+		return q, nil
+	}
+	asked := scope.ParseGroupResource(object)
+	name, subresource, hasSubresource := strings.Cut(asked.Resource, "/")
+	if name == "" || hasSubresource && subresource == "" {
+		return q, fmt.Errorf("%q is not a resource; write one like pods, deployments.apps or pods/log", object)
+	}
+	before, _, _ := strings.Cut(object, "/")
+	anyGroup, plural := !strings.Contains(before, "."), scope.Plural(name)
+	candidates := resourcesOf(p, known)
+	for _, gr := range candidates {
+		named := strings.EqualFold(gr.Resource, name) || gr.Resource == plural || strings.EqualFold(known[gr].Kind, name)
+		if named && (anyGroup || gr.Group == asked.Group) {
+			q.Objects = append(q.Objects, policy.Permission{Group: gr.Group, Resource: gr.Resource + asked.Resource[len(name):]})
+		}
+	}
+	if q.Objects != nil {
+		return q, nil
+	}
+	if closest := closestResource(asked.Parent(), anyGroup, candidates); closest != "" {
+		return q, fmt.Errorf("no resource %q is known or granted; did you mean `%s`?", before, closest)
+	}
+	if anyGroup {
+		return q, fmt.Errorf("no resource %q is known or granted; write its plural and its group, as in rayclusters.ray.io", before)
+	}
+	q.Objects = []policy.Permission{{Group: asked.Group, Resource: asked.Resource}}
+	return q, nil
+}
+
+// resourcesOf returns the resources that are known or granted, sorted.
+func resourcesOf(p *policy.Policy, known scope.Table) []scope.GroupResource {
+	all := map[scope.GroupResource]bool{}
+	for gr := range known {
+		all[gr.Parent()] = true
+	}
+	for role := range p.Declared() {
+		for _, g := range role.Grants {
+			if g.URL == "" {
+				all[g.GroupResource().Parent()] = true
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(all), scope.GroupResource.Compare)
+}
+
+// closestResource allows a name with a group only one slip, since it may well be another project's.
+func closestResource(asked scope.GroupResource, anyGroup bool, candidates []scope.GroupResource) string {
+	var names []string
+	for _, gr := range candidates {
+		if anyGroup {
+			names = append(names, gr.Resource)
+		} else if diag.Distance(asked.String(), gr.String()) <= 1 {
+			return gr.String()
+		}
+	}
+	return diag.Closest(asked.Resource, names)
+}
+
+// Matches reports whether a permission allows some of what the query asks about.
+func (q Query) Matches(p policy.Permission) bool {
+	return q.Objects == nil || slices.ContainsFunc(q.Objects, func(asked policy.Permission) bool {
+		asked.Name, asked.Verb = p.Name, cmp.Or(q.Verb, p.Verb)
+		parent := p
+		parent.Resource = p.GroupResource().Parent().Resource
+		return p.Covers(asked) || q.Verb == "" && parent.Covers(asked)
+	})
+}
+
+// Select returns the part of a policy that the query matches.
+func (q Query) Select(p *policy.Policy) *policy.Policy {
+	if q.Objects == nil {
+		return p
+	}
+	part := *p
+	part.Roles = nil
+	for role := range p.Declared() {
+		r := *role
+		r.Bindings = nil
+		r.Grants = slices.DeleteFunc(slices.Clone(r.Grants), func(g policy.Grant) bool { return !q.Matches(g.Permission) })
+		part.Roles = append(part.Roles, &r)
+	}
+	return &part
+}
+
+// Grant is what one role may do with one object in one place, or a role that it is bound to.
+type Grant struct {
+	Role string `json:"role"`
+	// Object is the resource with any name, the URL, or the bound role, in words.
+	Object   string   `json:"object"`
+	Group    string   `json:"group"`
+	Resource string   `json:"resource,omitempty"`
+	Name     string   `json:"name,omitempty"`
+	URL      string   `json:"url,omitempty"`
+	Verbs    []string `json:"verbs,omitempty"`
+
+	Place     string `json:"place"`
+	Condition string `json:"condition,omitempty"`
+	// Installed says where the installation has the grant, or why it doesn't.
+	Installed string   `json:"installed"`
+	Sources   []Source `json:"sources"`
+}
+
+// Source is a marker, or an entry of the config, behind a grant.
+type Source struct {
+	Position diag.Position `json:"position"`
+	Verbs    []string      `json:"verbs,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	// Placement says why the grant has its scope.
+	Placement string `json:"placement"`
+}
+
+// Grants describes a policy's grants and bindings, role by role.
+func Grants(p *policy.Policy, in *install.Installation) []Grant {
+	var all []Grant
+	for role := range p.Declared() {
+		next := 0 // Rows keep the grants' order, with one verb for each.
+		for _, row := range role.Rows(func(policy.Permission) bool { return true }) {
+			g := describe(in, role, row.Target, row.Sources)
+			g.Object, g.Group, g.Resource, g.Name, g.URL, g.Verbs = row.Object(), row.Group, row.Resource, row.Name, row.URL, row.Verbs
+			for i, source := range row.Sources {
+				g.Sources[i].Verbs = verbsFrom(source, role.Grants[next:next+len(row.Verbs)])
+			}
+			all, next = append(all, g), next+len(row.Verbs)
+		}
+		for _, binding := range role.Bindings {
+			g := describe(in, role, binding.Target, binding.Sources)
+			g.Object = refName(binding.Ref)
+			all = append(all, g)
+		}
+	}
+	return all
+}
+
+func describe(in *install.Installation, role *policy.Role, t policy.Target, sources []policy.Source) Grant {
+	g := Grant{Role: role.Name, Place: t.Place(), Condition: t.Condition(), Installed: installed(in, role, t)}
+	for _, s := range sources {
+		g.Sources = append(g.Sources, Source{Position: s.Position, Reason: s.Reason, Placement: s.Placement})
+	}
+	return g
+}
+
+func verbsFrom(source policy.Source, grants []policy.Grant) []string {
+	var verbs []string
+	for _, g := range grants {
+		if slices.Contains(g.Sources, source) {
+			verbs = append(verbs, g.Verb)
+		}
+	}
+	return verbs
+}
+
+func installed(in *install.Installation, role *policy.Role, t policy.Target) string {
+	namespaces, err := in.Namespaces(t)
+	switch {
+	case err != nil:
+		return "unknown: " + err.Error()
+	case t.UnlessClusterWide && in.ClusterWide:
+		return "no: the installation is cluster-wide"
+	case len(namespaces) == 0:
+		return "no: the condition is off"
+	}
+	switch namespaces = created(in, role, namespaces); {
+	case len(namespaces) == 0:
+		return "no: the values turn off creating it"
+	case namespaces[0] == "":
+		return "cluster-wide"
+	}
+	return "in " + strings.Join(namespaces, ", ")
+}
+
+// created returns those of the namespaces that the installation creates a role's objects in.
+func created(in *install.Installation, role *policy.Role, namespaces []string) []string {
+	return slices.DeleteFunc(slices.Clone(namespaces), func(namespace string) bool { return !in.Create || !in.Creates(role, namespace) })
+}
+
+func refName(ref policy.Ref) string {
+	if ref.Name == "" {
+		return "what an admin adds by aggregation"
+	}
+	return ref.Kind + " " + ref.Name
+}
+
+// Bound names the roles that a policy binds. Their rules are in the cluster, so they may grant anything.
+func Bound(roles ...*policy.Role) []string {
+	var names []string
+	for _, role := range roles {
+		for _, ref := range role.Refs() {
+			if ref.Name != "" {
+				names = appendNew(names, refName(ref))
+			}
+		}
+	}
+	return names
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

@@ -1,0 +1,296 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/internal/scope"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// A judge compares denials with one installation.
+type judge struct {
+	*project.Project
+	in    *install.Installation
+	known scope.Table
+	// trials holds the role that a new marker for a permission would give.
+	trials map[policy.Permission]*policy.Role
+}
+
+// advice names neither verb nor namespace, so that denials can share it.
+type advice struct {
+	role         string
+	cause        Cause
+	problem, fix string
+}
+
+type verdict struct {
+	advice
+	sources []diag.Position
+	notes   []string
+}
+
+func (v verdict) rank() int {
+	return slices.Index([]Cause{NoMarker, Narrower, ConditionOff, NotCreated, OtherSubject, NotApplied}, v.cause)
+}
+
+func (j judge) verdict(d Denial) verdict {
+	if d.Verb == "" {
+		return refusal(d)
+	}
+	roles, bound := j.rolesOf(d.User)
+	best := j.nearest(roles[0], d)
+	for _, role := range roles[1:] {
+		if v := j.nearest(role, d); v.rank() > best.rank() {
+			best = v
+		}
+	}
+	switch role := j.role(best.role); {
+	case best.cause == NoMarker:
+		best.notes = j.missingNotes(role, d)
+	case best.cause == NotApplied && !bound:
+		best.cause, best.problem = OtherSubject, "the installation grants it to "+j.subjectNames(role)+", and not to this user"
+		best.fix = "run the operator as that subject, or pass the release's --release or --service-account"
+	}
+	if !bound && best.cause != OtherSubject && len(j.Policy.Roles) > 1 {
+		best.notes = append(best.notes, "no role is bound to this user, so the role "+best.role+" is assumed")
+	}
+	if d.Note != "" {
+		best.notes = append(best.notes, d.Note)
+	}
+	return best
+}
+
+func refusal(d Denial) verdict {
+	fix := "it names no permission; look at admission policies, quotas and the object itself"
+	if strings.Contains(d.Refusal, "can't set finalizers on") {
+		fix = "the log doesn't name the owner; add // +rbac:groups=GROUP,resources=OWNERS/finalizers,verbs=update"
+	} else if strings.HasPrefix(strings.ToLower(d.Refusal), "user ") {
+		fix = "the message is cut short or of an unknown form; find the whole of it in the log"
+	}
+	return verdict{advice: advice{cause: Other, problem: d.Refusal, fix: fix}}
+}
+
+// rolesOf returns the roles that are bound to a user, the default one first, or else the likeliest role.
+func (j judge) rolesOf(user string) (roles []*policy.Role, bound bool) {
+	likeliest, longest := j.role(j.Policy.DefaultRole), 0
+	for role := range j.Policy.Declared() {
+		for _, subject := range j.subjects(role) {
+			switch {
+			case includes(subject, user) && role.Name == j.Policy.DefaultRole:
+				roles = slices.Insert(roles, 0, role)
+			case includes(subject, user):
+				roles = append(roles, role)
+			case subject.Kind == rbacv1.ServiceAccountKind && j.suffixOf(subject, user) > longest:
+				likeliest, longest = role, j.suffixOf(subject, user)
+			}
+		}
+	}
+	if roles == nil {
+		// A kustomize overlay puts its namePrefix before the subject's name.
+		return []*policy.Role{likeliest}, user == "" || j.in.PlainNames && longest > 0
+	}
+	return roles, true
+}
+
+// suffixOf returns the length of the subject's name, less the release's, if the user's name ends with that.
+func (j judge) suffixOf(subject rbacv1.Subject, user string) int {
+	if suffix := strings.TrimPrefix(subject.Name, j.in.Release.Name); strings.HasSuffix(user, suffix) {
+		return len(suffix)
+	}
+	return 0
+}
+
+// subjects leaves out those that can't be evaluated, since they are nobody.
+func (j judge) subjects(role *policy.Role) []rbacv1.Subject {
+	var all []rbacv1.Subject
+	for _, s := range role.Subjects {
+		if subject, err := j.in.Subject(s); err == nil {
+			all = append(all, subject)
+		}
+	}
+	return all
+}
+
+func includes(subject rbacv1.Subject, user string) bool {
+	namespace, name, isAccount := serviceAccount(user)
+	switch subject.Kind {
+	case rbacv1.ServiceAccountKind:
+		return isAccount && subject.Namespace == namespace && subject.Name == name
+	case rbacv1.GroupKind:
+		return isAccount && slices.Contains([]string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace}, subject.Name)
+	}
+	return subject.Name == user
+}
+
+func (j judge) subjectNames(role *policy.Role) string {
+	var names []string
+	for _, s := range j.subjects(role) {
+		names = append(names, s.Kind+" "+strings.TrimPrefix(s.Namespace+"/"+s.Name, "/"))
+	}
+	return cmp.Or(strings.Join(names, ", "), "nobody")
+}
+
+// nearest returns the verdict of the role's grants that come nearest to allowing the request.
+func (j judge) nearest(role *policy.Role, d Denial) verdict {
+	best := verdict{advice: advice{cause: NoMarker, problem: "no marker grants it", fix: "add this marker, and generate again"}}
+	for _, g := range role.Grants {
+		if !j.covers(g.Permission, d.Permission) || g.UnlessClusterWide && j.in.ClusterWide {
+			continue
+		}
+		v := verdict{advice: j.obstacle(role, g.Target, d)}
+		if v.rank() > best.rank() {
+			best = v
+		}
+		if v.advice == best.advice {
+			for _, source := range g.Sources {
+				best.sources = append(best.sources, source.Position)
+			}
+		}
+	}
+	if j.inExtraRules(role, d) {
+		best = verdict{advice: notApplied}
+	}
+	best.role = role.Name
+	return best
+}
+
+func (j judge) covers(granted, wanted policy.Permission) bool {
+	if name, err := j.in.Name(granted.Name); err == nil {
+		granted.Name = name
+	}
+	return granted.Covers(wanted)
+}
+
+func (j judge) inExtraRules(role *policy.Role, d Denial) bool {
+	for namespace, rules := range j.in.Extra[role.Name] {
+		if !reaches(created(j.in, role, []string{namespace}), d) {
+			continue
+		}
+		for _, r := range rules {
+			rule := markers.Rule{Groups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames, URLs: r.NonResourceURLs, Verbs: r.Verbs}
+			for p := range policy.Permissions(rule) {
+				if p.Covers(d.Permission) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func reaches(namespaces []string, d Denial) bool {
+	return slices.ContainsFunc(namespaces, func(namespace string) bool { return namespace == "" || d.Unplaced || namespace == d.Namespace })
+}
+
+var notApplied = advice{
+	cause:   NotApplied,
+	problem: "the installation grants it, so the cluster has other RBAC than this",
+	fix:     "generate again and upgrade, or pass the release's values with -f and --set",
+}
+
+// obstacle returns what keeps a grant at this target from allowing the request.
+func (j judge) obstacle(role *policy.Role, t policy.Target, d Denial) advice {
+	when := t.When
+	t.When = ""
+	namespaces, err := j.in.Namespaces(t)
+	if err != nil {
+		return advice{cause: Narrower, problem: "the marker exists, but its namespace is unknown: " + err.Error(), fix: "pass the release's values with -f and --set"}
+	}
+	if !reaches(namespaces, d) {
+		return j.narrower(t, namespaces, d)
+	}
+	if on, err := j.in.On(when); err != nil {
+		return advice{cause: ConditionOff, problem: "the marker exists, but its condition fails: " + err.Error(), fix: "pass the release's values with -f and --set"}
+	} else if !on {
+		return advice{cause: ConditionOff, problem: "the marker exists, but its condition " + when + " is off", fix: "turn it on in the values, or keep the code from making the request"}
+	}
+	if !reaches(created(j.in, role, namespaces), d) {
+		return advice{cause: NotCreated, problem: "the marker exists, but " + j.switchedOff(role, namespaces) + " is false", fix: "set it to true, or have an admin apply those objects"}
+	}
+	return notApplied
+}
+
+func (j judge) narrower(t policy.Target, namespaces []string, d Denial) advice {
+	a := advice{cause: Narrower, problem: "the marker exists, but the installation is narrower: it grants this only in " + strings.Join(namespaces, ", ")}
+	keys := j.Policy.Keys
+	wide := fmt.Sprintf("set %s=%t", keys.ClusterWide, !keys.ClusterWideInverted)
+	if listed, _ := j.in.Values.Get(keys.WatchNamespaces); listed.On() {
+		wide += " and empty " + keys.WatchNamespaces
+	}
+	_, known := j.known.Lookup(d.GroupResource())
+	switch {
+	case t.Scope == markers.Namespaced:
+		a.fix = "keep the code to that namespace, or add a marker with scope=Watched, scope=Cluster or the request's namespace"
+	case d.Namespace == "default" && d.Resource == "events":
+		a.fix = "events about cluster-scoped objects go to default; add // " + markers.Preset{Name: markers.Events}.String()
+	case d.Namespace != "":
+		a.fix = "add the request's namespace to " + keys.WatchNamespaces + ", or " + wide
+	case !j.known.WorksInRole(d.GroupResource(), ""):
+		a.fix = "a Role can't grant this request; give it a marker of its own, with no scope"
+	case !known:
+		a.fix = "if the resource is cluster-scoped, say so under scopes in the config; if not, limit the cache to the watched namespaces, or " + wide
+	default:
+		a.fix = "limit the cache to the watched namespaces, " + wide + ", or give the marker scope=Cluster"
+	}
+	return a
+}
+
+// switchedOff returns the value that keeps the objects from being created.
+func (j judge) switchedOff(role *policy.Role, namespaces []string) string {
+	tenant := *j.in
+	tenant.CreateClusterScoped, tenant.CreateNamespaced = false, true
+	switch root := j.Policy.Keys.Root; {
+	case !j.in.Create:
+		return root + ".create"
+	case !j.in.CreateNamespaced && len(created(&tenant, role, namespaces)) > 0:
+		return root + ".createNamespaced"
+	default:
+		return root + ".createClusterScoped"
+	}
+}
+
+// missingNotes says what else to know before adding the marker.
+func (j judge) missingNotes(role *policy.Role, d Denial) []string {
+	var notes []string
+	if v := j.nearest(j.trial(d.Permission), d); v.cause == Narrower || v.cause == ConditionOff {
+		notes = append(notes, "the marker alone won't do for this installation: "+v.fix)
+	}
+	for _, g := range role.Grants {
+		named := d.Permission
+		if named.Name = g.Name; g.Name != "" && g.Covers(named) {
+			notes = append(notes, fmt.Sprintf("the marker at %s grants it only for certain resourceNames", g.Sources[0].Position))
+		}
+	}
+	for other := range j.Policy.Declared() {
+		if other.Name != role.Name && holds(other, d.Permission) {
+			notes = append(notes, "the role "+other.Name+" has it, but isn't bound to this user")
+		}
+	}
+	if bound := Bound(role); bound != nil {
+		notes = append(notes, "if a bound role should grant it, check that in the cluster: "+strings.Join(bound, ", "))
+	}
+	return notes
+}
+
+// trial returns a role with only the marker for a permission, placed as generate would.
+func (j judge) trial(p policy.Permission) *policy.Role {
+	p.Name = ""
+	if j.trials[p] == nil {
+		const name = "rbacgen-trial"
+		rule := ruleFor(p, p.Verb)
+		rule.RoleName = name
+		built, _ := policy.Build(policy.Input{Markers: []load.Marker{{Marker: rule}}, Config: j.Config, Scopes: j.known}) // The findings are about markers that it lacks.
+		j.trials[p] = built.Role(name)
+	}
+	return j.trials[p]
+}
