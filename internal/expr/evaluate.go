@@ -27,6 +27,9 @@ type Context struct {
 // Release is Helm's .Release.
 type Release struct{ Name, Namespace string }
 
+// Service is what charts put in the managed-by label.
+func (Release) Service() string { return "Helm" }
+
 // Chart is Helm's .Chart.
 type Chart struct{ Name, Version, AppVersion string }
 
@@ -58,6 +61,9 @@ func (e *Evaluator) On(when string) (bool, error) {
 	value, err := e.evaluate(when, operand)
 	return value.On() != negated, err
 }
+
+// Render runs a whole template of the chart's.
+func (e *Evaluator) Render(text string) (string, error) { return e.tpl(text, e.Context) }
 
 func (e *Evaluator) evaluate(text, operand string) (values.Value, error) {
 	if value, ok := e.cache[operand]; ok {

@@ -21,6 +21,8 @@ type Options struct {
 	Dir string
 	// ConfigFile is the config's path. Default: the nearest rbacgen.yaml, if any.
 	ConfigFile string
+	// ConfigText, if set, stands for the content of ConfigFile, which needn't exist.
+	ConfigText []byte
 
 	Packages, Exclude, CRDs []string
 	BuildTags               []string
@@ -91,12 +93,11 @@ func (p *Project) readConfig() error {
 	}
 	p.Root = SourceRoot(p.Dir)
 	if p.ConfigPath != "" {
-		name := p.Rel(p.ConfigPath)
-		data, err := yamlfile.Read(p.ConfigPath, name)
+		data, err := p.configText()
 		if err != nil {
 			return err
 		}
-		if p.Config, err = config.Parse(name, data); err != nil {
+		if p.Config, err = config.Parse(p.Rel(p.ConfigPath), data); err != nil {
 			return err
 		}
 		if p.Root = SourceRoot(p.ConfigDir()); p.Root == "" {
@@ -111,6 +112,13 @@ func (p *Project) readConfig() error {
 		return diag.List{{Position: p.Config.Position("platform"), Severity: diag.Error, Message: err.Error()}}
 	}
 	return nil
+}
+
+func (p *Project) configText() ([]byte, error) {
+	if p.options.ConfigText != nil {
+		return p.options.ConfigText, nil
+	}
+	return yamlfile.Read(p.ConfigPath, p.Rel(p.ConfigPath))
 }
 
 // applyFlags overrides the config. A flag's paths become absolute, so that all

@@ -47,6 +47,17 @@ func (p *Project) checkOverlay(r *Rendering, dir string, objects []install.Objec
 	}
 }
 
+// OverlayNamespaces returns the namespaces that the project's kustomizations install into.
+func (p *Project) OverlayNamespaces() []string {
+	var namespaces []string
+	for _, k := range findKustomizations(p.Root) {
+		if k.Namespace.Value != "" {
+			namespaces = append(namespaces, k.Namespace.Value)
+		}
+	}
+	return namespaces
+}
+
 type kustomization struct {
 	path                                       string
 	Namespace                                  yaml.Node

@@ -13,7 +13,6 @@ import (
 	"github.com/rbacgen/rbacgen/internal/output"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/scope"
-	"github.com/rbacgen/rbacgen/internal/yamlfile"
 )
 
 // Named returns the resources that the policy grants something on, sorted. A
@@ -66,7 +65,7 @@ func (p *Project) Pin(known []scope.Resource) ([]scope.Resource, output.Plan, er
 	var err error
 	if p.ConfigPath != "" {
 		path = p.ConfigPath
-		data, err = yamlfile.Read(path, p.Rel(path))
+		data, err = p.configText()
 	}
 	if err == nil {
 		data, err = config.AddScopes(p.Rel(path), data, scopes)
