@@ -159,3 +159,6 @@ func (t Table) WorksInRole(gr GroupResource, verb string) bool {
 	}
 	return slices.Contains(clusterScopedInRole[gr.Parent()], verb)
 }
+
+// VerbsInRole returns the few verbs, if any, that a Role can grant on a cluster-scoped resource.
+func VerbsInRole(gr GroupResource) []string { return slices.Clone(clusterScopedInRole[gr.Parent()]) }

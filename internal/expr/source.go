@@ -1,0 +1,57 @@
+package expr
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	// safeStep is one step of what [lookup] writes, and indexStep one for a key with a dash.
+	safeStep  = regexp.MustCompile(`\((\$?\.Values(?:\.[\pL\d_]+)+)\)\.`)
+	indexStep = regexp.MustCompile(`\(index \(?(\$\.Values[\w.-]*)(?: \| default dict\))? "([\w-]+)"\)`)
+	anyStep   = regexp.MustCompile(`\((\$\.Values[\w.-]+)\)\.`)
+	rootField = regexp.MustCompile(`\$(\.(?:` + strings.Join(helmObjects, "|") + `)\b)`)
+)
+
+// Template is the inverse of [Operand]: it returns a template, as a person
+// would write it, that compiles to the operand.
+func Template(operand string) string {
+	if text, err := strconv.Unquote(operand); err == nil && !IsTemplate(text) {
+		return text
+	}
+	if quoted, ok := strings.CutPrefix(operand, "(tpl "); ok {
+		if text, err := strconv.Unquote(strings.TrimSuffix(quoted, " $)")); err == nil {
+			return untilSame(text, plainLookups)
+		}
+	}
+	text := rootField.ReplaceAllString(untilSame(operand, plainLookups), "$1")
+	if inner := strings.TrimSuffix(strings.TrimPrefix(text, "("), ")"); len(inner) == len(text)-2 && Check("{{"+inner+"}}") == nil {
+		text = inner
+	}
+	return "{{ " + text + " }}"
+}
+
+// When is the inverse of [Condition]. It returns a values path where one will do.
+func When(operand string, negated bool) string {
+	when := untilSame(operand, func(text string) string {
+		return anyStep.ReplaceAllString(indexStep.ReplaceAllString(text, "$1.$2"), "$1.")
+	})
+	when, isPath := strings.CutPrefix(strings.TrimPrefix(when, "$"), ".Values.")
+	if !isPath || CheckPath(when) != nil {
+		when = Template(operand)
+	}
+	if negated {
+		return "!" + when
+	}
+	return when
+}
+
+func plainLookups(text string) string { return safeStep.ReplaceAllString(text, "$1.") }
+
+func untilSame(text string, rewrite func(string) string) string {
+	for next := rewrite(text); next != text; next = rewrite(text) {
+		text = next
+	}
+	return text
+}
