@@ -69,6 +69,7 @@ Exit status: 0 fine, 1 findings or drift, 2 bad input or usage.`
 		generateCommand(),
 		auditCommand(),
 	)
+	root.AddCommand(checkCommand(), diffCommand(), importCommand())
 	root.AddCommand(scopesCommand(), markersCommand(), schemaCommand(), versionCommand())
 	root.AddCommand(lintCommand(), explainCommand())
 	root.Version = buildVersion()

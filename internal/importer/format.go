@@ -1,0 +1,95 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/markers"
+)
+
+// Markers returns the role's markers, from the plus sign on.
+func (r Role) Markers() []string {
+	name := r.Name
+	if name == DefaultRole {
+		name = ""
+	}
+	var all []string
+	for _, rule := range r.Rules {
+		rule.RoleName = name
+		all = append(all, rule.String())
+	}
+	for _, bind := range r.Binds {
+		bind.RoleName = name
+		all = append(all, bind.String())
+	}
+	return all
+}
+
+// Comments returns all markers as Go comments, a paragraph for each role.
+func (r *Result) Comments() string {
+	var b strings.Builder
+	for _, role := range r.Roles {
+		var holders []string
+		for _, h := range role.Holders {
+			if h.Namespace == r.Namespace {
+				h.Namespace = ""
+			}
+			// A line break in a name would end the comment.
+			holders = append(holders, strings.Join(strings.Fields(h.String()), " "))
+		}
+		fmt.Fprintf(&b, "\n// Imported for %s.\n", strings.Join(holders, ", "))
+		for _, marker := range role.Markers() {
+			fmt.Fprintf(&b, "// %s\n", marker)
+		}
+	}
+	return b.String()
+}
+
+// configFile is the part of [config.File] that importing fills in.
+type configFile struct {
+	Version        int                   `yaml:"version"`
+	ServiceAccount string                `yaml:"serviceAccount,omitempty"`
+	ClusterWide    bool                  `yaml:"clusterWide,omitempty"`
+	Namespaces     map[string]string     `yaml:"namespaces,omitempty"`
+	Roles          map[string]configRole `yaml:"roles,omitempty"`
+}
+
+type configRole struct {
+	// Subjects is nil for the default, and empty for nobody.
+	Subjects    *[]config.Subject `yaml:"subjects,omitempty,flow"`
+	AggregateTo []string          `yaml:"aggregateTo,omitempty,flow"`
+	Labels      map[string]string `yaml:"labels,omitempty"`
+	Rules       []markers.Rule    `yaml:"rules,omitempty"`
+	Bind        []markers.Bind    `yaml:"bind,omitempty"`
+}
+
+// Config returns an rbacgen.yaml: with the rules, or with only what their markers can't say.
+func (r *Result) Config(withRules bool) (string, error) {
+	file := configFile{config.Version, r.ServiceAccount, r.ClusterWide, map[string]string{}, map[string]configRole{}}
+	for _, namespace := range r.Namespaces {
+		// The config's own rules need no entry, but for the name that kubebuilder takes as a placeholder.
+		if !withRules || namespace == "system" {
+			file.Namespaces[namespace] = namespace
+		}
+	}
+	for _, role := range r.Roles {
+		c := configRole{AggregateTo: role.AggregateTo, Labels: role.Labels}
+		if len(role.Subjects) > 0 || role.Name != DefaultRole && len(role.AggregateTo) == 0 {
+			c.Subjects = &role.Subjects
+		}
+		if withRules {
+			c.Rules, c.Bind = role.Rules, role.Binds
+		}
+		if withRules || c.Subjects != nil || role.Name != DefaultRole {
+			file.Roles[role.Name] = c
+		}
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := encoder.Encode(file)
+	return text.String(), err
+}

@@ -1,0 +1,167 @@
+// Package revision copies the files of a Git revision to a temporary folder.
+//
+// It only reads objects, so the work tree and the index stay as they are. Unlike
+// git archive and git checkout, it drops no file for its attributes and runs no filter.
+package revision
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/rbacgen/rbacgen/internal/load"
+)
+
+// ErrUnknown is the error for a name that is no revision.
+var ErrUnknown = errors.New("no such revision")
+
+// Resolve returns the ID of the tree that name stands for in dir's repository.
+func Resolve(ctx context.Context, dir, name string) (string, error) {
+	tree, err := git(ctx, dir, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{tree}")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", ErrUnknown
+	}
+	return strings.TrimSpace(tree), err
+}
+
+// Copy is a revision on disk. It must be removed after use.
+type Copy struct {
+	// Root stands for the top of the work tree.
+	Root string
+	// Submodules are the paths that are empty, since other repositories hold their files.
+	Submodules []string
+	workTree   string
+}
+
+// Extract copies a tree of dir's repository.
+func Extract(ctx context.Context, dir, tree string) (*Copy, error) {
+	up, err := git(ctx, dir, "rev-parse", "--show-cdup")
+	if err != nil {
+		return nil, err
+	}
+	listing, err := git(ctx, dir, "ls-tree", "-r", "-z", "--full-tree", tree)
+	if err != nil {
+		return nil, err
+	}
+	temporary, err := os.MkdirTemp("", "rbacgen-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Copy{Root: temporary, workTree: load.Abs(dir, strings.TrimSpace(up))}
+	if resolved, err := filepath.EvalSymlinks(temporary); err == nil {
+		c.Root = resolved
+	}
+	// The .git folder ends the search for a config, as it does in the work tree.
+	err = errors.Join(c.write(ctx, c.parse(listing)), os.Mkdir(filepath.Join(c.Root, ".git"), 0o700))
+	if err != nil {
+		return nil, errors.Join(err, c.Remove())
+	}
+	return c, nil
+}
+
+// Path returns the copy's counterpart of an absolute path. One outside the work tree is its own.
+func (c *Copy) Path(path string) string {
+	if !load.Within(c.workTree, path) {
+		return path
+	}
+	return load.Abs(c.Root, load.Rel(c.workTree, path))
+}
+
+// Remove deletes the copy.
+func (c *Copy) Remove() error { return os.RemoveAll(c.Root) }
+
+type blob struct {
+	id, path string
+	link     bool
+}
+
+func (c *Copy) parse(listing string) []blob {
+	var blobs []blob
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		head, name, _ := strings.Cut(entry, "\t")
+		switch words := strings.Fields(head); {
+		case len(words) != 3:
+		case words[1] == "commit":
+			c.Submodules = append(c.Submodules, name)
+		default:
+			blobs = append(blobs, blob{words[2], name, words[0] == "120000"})
+		}
+	}
+	return blobs
+}
+
+func (c *Copy) write(ctx context.Context, blobs []blob) error {
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close() //nolint:errcheck // a folder has nothing to flush
+	var ids, stderr bytes.Buffer
+	for _, b := range blobs {
+		ids.WriteString(b.id + "\n")
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	command := exec.CommandContext(ctx, "git", "cat-file", "--batch", "--buffer")
+	command.Dir, command.Stdin, command.Stderr = c.workTree, &ids, &stderr
+	stdout, err := command.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	contents := bufio.NewReader(stdout)
+	for _, b := range blobs {
+		if err := b.write(root, contents); err != nil {
+			stop()
+			_ = command.Wait() // It was just killed.
+			return fmt.Errorf("can't copy %s from Git: %w\n%s", b.path, err, &stderr)
+		}
+	}
+	return command.Wait()
+}
+
+// write takes the next object from git cat-file: a line that ends in its size, its bytes, and a newline.
+func (b blob) write(root *os.Root, contents *bufio.Reader) error {
+	header, err := contents.ReadString('\n')
+	if err != nil {
+		return err
+	}
+	size, err := strconv.Atoi(strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:]))
+	if err != nil {
+		return errors.New("the repository lacks its contents; fetch the revision")
+	}
+	data := make([]byte, size+1)
+	if _, err := io.ReadFull(contents, data); err != nil {
+		return err
+	}
+	if err := root.MkdirAll(path.Dir(b.path), 0o700); err != nil {
+		return err
+	}
+	// Where links can't be made, Git too writes the target's name as a file.
+	if b.link && root.Symlink(string(data[:size]), b.path) == nil {
+		return nil
+	}
+	return root.WriteFile(b.path, data[:size], 0o600)
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir = dir
+	out, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		line, _, _ := strings.Cut(strings.TrimPrefix(string(exit.Stderr), "fatal: "), "\n")
+		return "", errors.New("git: " + line)
+	}
+	return string(out), err
+}
