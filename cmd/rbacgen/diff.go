@@ -60,7 +60,7 @@ Exit status: 0 no difference, 1 a difference, 2 bad input or usage.`,
 		if len(args) == 0 || len(args) > 2 || slices.Contains(args, "") {
 			return usageError(command, errors.New("give one or two sides, as in `rbacgen diff HEAD`; packages go after --"))
 		}
-		args = append(args, "")
+		args = append(slices.Clip(args), "")
 		report, err := review.Run(command.Context(), review.Request{Old: args[0], New: args[1], Stdin: command.InOrStdin(), Project: *options, Exact: *exact})
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/diff"
 	"github.com/rbacgen/rbacgen/internal/review"
+	"github.com/rbacgen/rbacgen/markers"
 )
 
 // maxLoneRoles is how many unbound roles on one side only are shown in full.
@@ -47,10 +48,21 @@ func (v diffView) split(section review.Section) (shown []diff.Entry, folds []fol
 // notes returns what the reader must know to trust the result.
 func (v diffView) notes() []string {
 	notes := slices.Clone(v.Notes)
-	if v.Installation != nil {
-		notes = append(notes, "the markers are evaluated for "+describeInstallation(v.Policy, v.Installation))
+	if v.Installation == nil {
+		return notes
 	}
-	return notes
+	note := "the markers are evaluated for " + describeInstallation(v.Policy, v.Installation)
+	if keys := v.Policy.Keys; !v.Installation.ClusterWide && slices.ContainsFunc(v.counted(), narrowsCluster) {
+		note += fmt.Sprintf("; for a cluster-wide installation, pass --set %s=%t", keys.ClusterWide, !keys.ClusterWideInverted)
+	}
+	return append(notes, note)
+}
+
+// narrowsCluster reports whether a grant across the cluster is now one in a namespace.
+func narrowsCluster(e diff.Entry) bool {
+	return slices.ContainsFunc(e.Changes, func(c diff.Change) bool {
+		return c.Kind == diff.Narrowed && c.Grant.Target.Scope == markers.Cluster && c.Parts[0].Target.Scope != markers.Cluster
+	})
 }
 
 // conclusion sums up. Folded roles count as roles, so that their rules don't swell the numbers.

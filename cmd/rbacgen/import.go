@@ -42,7 +42,7 @@ a cluster-wide installation grants the same again, and any other grants less.`,
 	flags := command.Flags()
 	flags.SortFlags = false
 	format := addFormatFlag(command, "config")
-	flags.StringVar(&options.ServiceAccount, "service-account", "", "`NAME` of the default role's ServiceAccount (default the one with the most permissions)")
+	flags.StringVar(&options.ServiceAccount, "service-account", "", "`NAME` of the default role's ServiceAccount (default the only one, if there is just one)")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "release namespace `NS` of the manifests (default that of their ServiceAccounts)")
 	flags.StringVar(&options.Release, "release", "", "release `NAME` to turn into a template in names (default release-name, as from helm template)")
 	addDirFlag(flags, &dir)
@@ -91,6 +91,9 @@ func printImport(stdout, stderr io.Writer, result *importer.Result, format strin
 		return err
 	}
 	fmt.Fprintf(stderr, "imported %s, with %s as the release namespace\n", count(len(result.Roles), "role"), result.Namespace)
+	if result.Roles[0].Name != importer.DefaultRole {
+		fmt.Fprintln(stderr, "none of them is the default role; --service-account makes that account's role the default")
+	}
 	if format == formatText && strings.Count(settings, "\n") > 1 {
 		fmt.Fprintf(stderr, "to grant the same, %s needs:\n\n%s", config.FileName, settings)
 	}

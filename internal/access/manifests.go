@@ -174,9 +174,9 @@ func (r *resolver) working(rule manifest.Rule, target policy.Target) []policy.Pe
 		case target.Scope == markers.Cluster || p.URL == "" && r.scopes.WorksInRole(p.GroupResource(), p.Verb):
 			kept = append(kept, p)
 		case p.URL != "":
-			warnf("%s is left out, since a URL can't be granted in a namespace", p.URL)
+			warnf("%s is left out in namespace %s, since only a ClusterRoleBinding can grant a URL", p.URL, target.Namespace)
 		default:
-			warnf("%s is cluster-scoped, so what a namespace can't grant of it is left out", p.GroupResource())
+			warnf("%s is cluster-scoped, so what can't be granted of it in namespace %s is left out", p.GroupResource(), target.Namespace)
 			if p.Verb == "*" {
 				for _, p.Verb = range scope.VerbsInRole(p.GroupResource()) {
 					kept = append(kept, p)

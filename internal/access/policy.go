@@ -19,7 +19,7 @@ func OfPolicy(p *policy.Policy, account string) Set {
 	for _, role := range p.Roles {
 		var grants []Grant
 		for _, g := range role.Grants {
-			g.Name = canonical(g.Name)
+			g.Name = Canonical(g.Name)
 			grants = append(grants, Grant{Right: Right{Permission: g.Permission}, Target: canonicalTarget(g.Target)})
 		}
 		for _, b := range role.Bindings {
@@ -38,7 +38,7 @@ func holdersOf(role *policy.Role, account string) []Holder {
 	}
 	var holders []Holder
 	for _, s := range role.Subjects {
-		holders = append(holders, Holder{s.Kind, canonical(cmp.Or(s.Name, account)), Namespace(canonical(s.Namespace))})
+		holders = append(holders, Holder{s.Kind, Canonical(cmp.Or(s.Name, account)), Namespace(Canonical(s.Namespace))})
 	}
 	for _, name := range role.AggregateTo {
 		holders = append(holders, Holder{Kind: Aggregate, Name: name})
@@ -57,8 +57,8 @@ func Namespace(text string) string {
 	return text
 }
 
-// canonical gives one spelling to templates that mean the same.
-func canonical(text string) string {
+// Canonical gives one spelling to templates that mean the same.
+func Canonical(text string) string {
 	if !expr.IsTemplate(text) {
 		return text
 	}
@@ -66,18 +66,10 @@ func canonical(text string) string {
 }
 
 func canonicalTarget(t policy.Target) policy.Target {
-	if t.Namespace = canonical(t.Namespace); t.When != "" {
+	if t.Namespace = Canonical(t.Namespace); t.When != "" {
 		t.When = expr.When(expr.Condition(t.When))
 	}
 	return t
-}
-
-// Evaluated returns a holder with the name that it has in an installation, or as it is if that can't be told.
-func Evaluated(holder Holder, in *install.Installation) Holder {
-	if name, err := in.Name(holder.Name); err == nil {
-		holder.Name = name
-	}
-	return holder
 }
 
 // Manifests returns an installation's objects as they would be read from a

@@ -72,16 +72,22 @@ func Compare(before, after access.Set, pairs []Pair) []Entry {
 	return entries
 }
 
-// WithNames evaluates the templates in holders' names, for reading. A holder that
-// only one side has keeps its template, since that may be all that changed.
+// WithNames evaluates the templates in holders' names, for reading. Holders that
+// would then look the same keep their templates, since that is how they differ.
 func WithNames(entries []Entry, in *install.Installation) []Entry {
-	entries = slices.Clone(entries)
+	named, uses := slices.Clone(entries), map[access.Holder]int{}
 	for i, e := range entries {
-		if !e.OneSided {
-			entries[i].Holder = access.Evaluated(e.Holder, in)
+		if name, err := in.Name(e.Holder.Name); err == nil {
+			named[i].Holder.Name = name
+		}
+		uses[named[i].Holder]++
+	}
+	for i, e := range entries {
+		if uses[named[i].Holder] > 1 {
+			named[i] = e
 		}
 	}
-	return entries
+	return named
 }
 
 // Changes compares the grants of one holder.

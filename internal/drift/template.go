@@ -53,7 +53,9 @@ var (
 	checked     = regexp.MustCompile(`^include "[^"]+\.(?:name|namespace)" \(list "(?:\\.|[^"\\])*" (.*)\)$`)
 	on          = regexp.MustCompile(`^include "[^"]+\.on" (.*)$`)
 	created     = regexp.MustCompile(`^range \$namespace := include "[^"]+\.created" \(list \$rbac((?: \$\w+)*)(?: \(keys \$extra\))?\) \| fromJsonArray$`)
-	metadata    = regexp.MustCompile(`^include "[^"]+\.metadata" `)
+	metadata    = regexp.MustCompile(`^include "[^"]+\.metadata" \(list \$meta (?:(?:\$name|\$binding|\(print \$name ".*"\)) \$namespace|\(print \$name ":extension"\) "")\) \| nindent 2$`)
+	// fixedPlace matches what would take an object out of the namespace of its loop.
+	fixedPlace = regexp.MustCompile(`^(kind: \w|  namespace:)`)
 	// bookkeeping matches the actions that only name objects, or that every template has.
 	bookkeeping = regexp.MustCompile(`^(\$(name|binding|meta) :?= |\$extra := index \$rbac.extra "|\$rbac := include "[^"]+\.settings" \. \| fromJson$|if \$namespace$)`)
 )
@@ -67,6 +69,9 @@ func readTemplate(name string, data []byte) *template {
 	var open []string
 	for _, line := range lines(data) {
 		t.enclosing = append(t.enclosing, slices.Clone(open))
+		if fixedPlace.MatchString(line) && slices.ContainsFunc(open, created.MatchString) {
+			t.logic = append(t.logic, logicLine{len(t.enclosing), line})
+		}
 		if strings.TrimSpace(action.ReplaceAllString(line, "")) != "" {
 			t.yaml = append(t.yaml, action.ReplaceAllStringFunc(line, t.value))
 			continue

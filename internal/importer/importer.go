@@ -136,33 +136,37 @@ func isBuiltin(h access.Holder) bool {
 }
 
 // chooseDefault puts the default role first: that of the ServiceAccount that was
-// asked for, or else of the one with the most grants. Manifests that have no
-// bindings and one role, as controller-gen writes them, mean that role.
+// asked for, or of the only one. Among several there is no guess, since markers
+// that are added later would feed it. Manifests that have no bindings and one
+// role, as controller-gen writes them, mean that role.
 func (im *importer) chooseDefault(noBindings bool) error {
-	best := -1
-	var accounts []string
+	var (
+		wanted     = im.Options.ServiceAccount
+		accounts   []string
+		candidates []int
+	)
 	for i, role := range im.Roles {
 		for _, h := range role.Holders {
 			if h.Kind != rbacv1.ServiceAccountKind {
 				continue
 			}
-			accounts = append(accounts, h.Name)
-			if cmp.Or(im.Options.ServiceAccount, h.Name) == h.Name && (best < 0 || len(role.grants) > len(im.Roles[best].grants)) {
-				best = i
+			if accounts = append(accounts, h.Name); wanted == "" && h.Namespace == im.Result.Namespace || h.Name == wanted {
+				candidates = append(candidates, i)
 			}
 		}
 	}
-	switch wanted := im.Options.ServiceAccount; {
+	switch candidates = slices.Compact(candidates); {
 	case noBindings && len(im.Roles) == 1 && im.Roles[0].Holders[0].Kind == access.Unbound:
-		best, im.Result.ServiceAccount = 0, wanted
+		candidates, im.Result.ServiceAccount = []int{0}, wanted
 		im.Warnings.Warnf(diag.Position{}, "", "the manifests have no bindings, so their one role becomes the default role, which is bound to the operator's ServiceAccount")
-	case best < 0 && wanted != "" && len(accounts) == 0:
+	case len(accounts) == 0 && wanted != "":
 		return errors.New("--service-account: the manifests bind no ServiceAccount; add their bindings, or leave the flag out")
-	case best < 0 && wanted != "":
+	case len(candidates) == 0 && wanted != "":
 		return fmt.Errorf("--service-account: nothing is bound to %q; %s", wanted, diag.Hint(wanted, accounts))
-	case best < 0:
+	case len(candidates) != 1:
 		return nil
 	}
+	best := candidates[0]
 	role := im.Roles[best]
 	role.Name = DefaultRole
 	im.Roles = slices.Insert(slices.Delete(im.Roles, best, best+1), 0, role)

@@ -76,7 +76,7 @@ func (d *decoder) object(node *yaml.Node, kind string) {
 		}
 	case group == rbacv1.GroupName && !strings.HasSuffix(kind, "List"):
 		d.errorf(cmp.Or(f["kind"], node), "%s has no kind %q; %s", group, kind, diag.Hint(kind, rbacKinds))
-	case f["rules"] != nil && len(node.Content) > 2*len(f), f["roleRef"] != nil && len(node.Content) > 2*len(f):
+	case (f["rules"] != nil || f["roleRef"] != nil) && len(node.Content) > 2*len(f):
 		d.errorf(node, "several objects run together here; put --- between them")
 	case slices.Contains(rbacKinds, kind) && f["spec"] == nil:
 		d.set.Warnings.Warnf(d.position(f["apiVersion"]), "", "this %s is left out, since its apiVersion is not %s", kind, rbacv1.SchemeGroupVersion)
@@ -210,7 +210,7 @@ func (d *decoder) binding(node *yaml.Node, kind string) {
 func (d *decoder) kind(parent *yaml.Node, f fields, what string, allowed []string) string {
 	kind := d.required(parent, f, what, "kind")
 	if kind != "" && !slices.Contains(allowed, kind) {
-		d.errorf(f["kind"], "%s can't have the kind %q; use %s", what, kind, strings.Join(allowed, " or "))
+		d.errorf(f["kind"], "%s can't have the kind %q; %s", what, kind, diag.Hint(kind, allowed))
 	}
 	return kind
 }

@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/diff"
 	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/project"
 )
 
 // An output is one way to install a project, with values of its own.
 type output struct {
-	name         string
-	configured   func(*project.Project) bool
-	installation func(*project.Project) (*install.Installation, error)
+	name       string
+	configured func(*project.Project) bool
+	install    func(*project.Project) (*install.Installation, error)
 }
 
 var outputs = []output{
@@ -25,47 +28,61 @@ var outputs = []output{
 	{"kustomize", func(p *project.Project) bool { return p.Config.Kustomize.Dir != "" }, (*project.Project).KustomizeInstallation},
 }
 
+// A version is a project with one of its installations.
+type version struct {
+	*project.Project
+	in *install.Installation
+	// account is the default subject as the comparison of policies spells it.
+	account string
+}
+
 // projects compares two policies, which holds for all values. Then it compares
 // the installations, since a changed default grants as much as a changed marker.
-func (r *reviewer) projects(ctx context.Context, older, newer *side) error {
-	var (
-		projects [2]*project.Project
-		sets     [2]access.Set
-		in       *install.Installation
-	)
-	for i, s := range []*side{older, newer} {
-		p, err := s.load(ctx)
+func (r *reviewer) projects(ctx context.Context, oldSide, newSide *side) error {
+	older, err := r.version(ctx, oldSide)
+	if err != nil {
+		return err
+	}
+	newer, err := r.version(ctx, newSide)
+	if err != nil {
+		return err
+	}
+	r.noteKeys(older, newer)
+	entries := r.compare(access.OfPolicy(older.Policy, older.account), access.OfPolicy(newer.Policy, newer.account), access.Unbound)
+	r.add("", diff.WithNames(entries, newer.in))
+	for _, out := range outputs {
+		if !out.configured(newer.Project) {
+			continue
+		}
+		more, err := out.compare(older, newer, entries)
 		if err != nil {
-			return err
+			cause, _, _ := strings.Cut(err.Error(), "\n")
+			r.notef("the values of the %s output are not compared, since a side needs more from --set or --values (%s)", out.name, cause)
 		}
-		if in, err = p.Installation(); err != nil {
-			return s.located(err)
-		}
-		if projects[i], sets[i] = p, access.OfPolicy(p.Policy, in.ServiceAccount); len(sets[i]) == 0 {
-			r.notef("%s has no markers, so it grants nothing", s.name)
-		}
+		r.add(out.name, more)
 	}
-	r.noteKeys(projects[0], projects[1])
-	entries := diff.WithNames(r.compare(sets[0], sets[1], access.Unbound), in)
-	r.add("", entries)
-	told := map[change]bool{}
-	for _, e := range entries {
-		e.Holder = access.Evaluated(e.Holder, in)
-		for _, c := range e.Changes {
-			if name, err := in.Name(c.Grant.Name); err == nil {
-				c.Grant.Name = name
-			}
-			told[changeOf(e, c)] = true
-		}
-	}
-	r.installations(projects[0], projects[1], told)
 	return nil
 }
 
+func (r *reviewer) version(ctx context.Context, s *side) (version, error) {
+	p, err := s.load(ctx)
+	if err != nil {
+		return version{}, err
+	}
+	in, err := p.Installation()
+	if err != nil {
+		return version{}, s.located(err)
+	}
+	if p.RequireMarkers() != nil {
+		r.notef("%s has no markers, so it grants nothing", s.name)
+	}
+	return version{p, in, access.Canonical(in.ServiceAccount)}, nil
+}
+
 // noteKeys reports a setting that moved, since an installation that sets the old key gets the default.
-func (r *reviewer) noteKeys(older, newer *project.Project) {
-	spell := func(p *project.Project) []string {
-		keys := p.Policy.Keys
+func (r *reviewer) noteKeys(older, newer version) {
+	spell := func(v version) []string {
+		keys := v.Policy.Keys
 		if keys.ClusterWideInverted {
 			keys.ClusterWide = "!" + keys.ClusterWide
 		}
@@ -79,52 +96,68 @@ func (r *reviewer) noteKeys(older, newer *project.Project) {
 	}
 }
 
-// A change is a [diff.Change] without its place, which a policy and an installation word differently.
-type change struct {
-	kind, name string
-	right      access.Right
-	adds       bool
-}
-
-func changeOf(e diff.Entry, c diff.Change) change {
-	return change{e.Holder.Kind, e.Holder.Name, c.Grant.Right, c.Kind.Adds()}
-}
-
-// installations adds a section for each output whose installation changed in a way that isn't told yet.
-func (r *reviewer) installations(older, newer *project.Project, told map[change]bool) {
-	for _, out := range outputs {
-		if !out.configured(newer) {
-			continue
-		}
-		previous := out.installation
-		if !out.configured(older) {
-			previous = (*project.Project).Installation
-		}
-		before, oldErr := granted(older, previous)
-		after, newErr := granted(newer, out.installation)
-		if err := cmp.Or(newErr, oldErr); err != nil {
-			cause, _, _ := strings.Cut(err.Error(), "\n")
-			r.notef("the %s output's values are not compared, since a side needs more from --set or --values (%s)", out.name, cause)
-			continue
-		}
-		r.add(out.name, untold(diff.Compare(before, after, diff.Renamed(before, after, access.Unbound)), told))
-	}
-}
-
-func granted(p *project.Project, installation func(*project.Project) (*install.Installation, error)) (access.Set, error) {
-	in, err := installation(p)
-	if err != nil {
+// compare returns how the output's installation changed, beyond what the entries of the policies tell.
+func (out output) compare(older, newer version, told []diff.Entry) ([]diff.Entry, error) {
+	before, oldErr := out.evaluate(&older)
+	after, newErr := out.evaluate(&newer)
+	if err := cmp.Or(newErr, oldErr); err != nil {
 		return nil, err
 	}
-	return access.OfInstallation(in, p.Scopes)
-}
-
-func untold(entries []diff.Entry, told map[change]bool) []diff.Entry {
-	var kept []diff.Entry
-	for _, e := range entries {
-		if e.Changes = slices.DeleteFunc(e.Changes, func(c diff.Change) bool { return told[changeOf(e, c)] }); len(e.Changes) > 0 {
-			kept = append(kept, e)
+	known := map[effect]bool{}
+	for _, e := range told {
+		for _, c := range e.Changes {
+			if c.Kind.Adds() {
+				newer.addEffects(known, e.Holder, c)
+			} else {
+				older.addEffects(known, e.Holder, c)
+			}
 		}
 	}
-	return kept
+	var entries []diff.Entry
+	for _, e := range diff.Compare(before, after, diff.Renamed(before, after, access.Unbound)) {
+		e.Changes = slices.DeleteFunc(e.Changes, func(c diff.Change) bool { return known[effectOf(e.Holder, c, c.Grant.Target.Namespace)] })
+		if len(e.Changes) > 0 {
+			entries = append(entries, e)
+		}
+	}
+	return entries, nil
+}
+
+// evaluate gives the version this output's installation, if it has the output, and returns what that grants.
+func (out output) evaluate(v *version) (_ access.Set, err error) {
+	if out.configured(v.Project) {
+		if v.in, err = out.install(v.Project); err != nil {
+			return nil, err
+		}
+	}
+	return access.OfInstallation(v.in, v.Scopes)
+}
+
+// An effect is a change in one installation.
+type effect struct {
+	holder    access.Holder
+	right     access.Right
+	namespace string
+	adds      bool
+}
+
+func effectOf(holder access.Holder, c diff.Change, namespace string) effect {
+	return effect{holder, c.Grant.Right, namespace, c.Kind.Adds()}
+}
+
+// addEffects adds what a change of the policy comes to in the version's installation.
+// What can't be evaluated is off there, or evaluating the installation would have failed.
+func (v version) addEffects(effects map[effect]bool, holder access.Holder, c diff.Change) {
+	subject := policy.Subject(holder)
+	if subject.Kind == rbacv1.ServiceAccountKind && subject.Name == v.account && subject.Namespace == "" {
+		subject.Name = "" // Each output has a default subject of its own.
+	}
+	if s, err := v.in.Subject(subject); err == nil && !holder.IsRole() {
+		holder.Name, holder.Namespace = s.Name, s.Namespace
+	}
+	c.Grant.Name, _ = v.in.Name(c.Grant.Name)
+	namespaces, _ := v.in.Namespaces(c.Grant.Target)
+	for _, namespace := range namespaces {
+		effects[effectOf(holder, c, namespace)] = true
+	}
 }
