@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rbacgen/rbacgen/internal/explain"
+	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/project"
 	"github.com/rbacgen/rbacgen/internal/render"
 )
@@ -52,6 +53,8 @@ Exit status: 0 fine, 1 not granted or the log has denials, 2 bad input or usage.
 			return explainLog(command, *options, *log, *format)
 		case len(question) > 2:
 			return usageError(command, errors.New("give one resource and one verb at most; packages start with ./"))
+		case len(question) == 2 && slices.Contains(policy.StandardVerbs, question[0]):
+			return fmt.Errorf("the resource comes first; write `rbacgen explain %s %s`", question[1], question[0])
 		}
 		return explainGrants(command, *options, question, *format)
 	}
@@ -102,13 +105,7 @@ func parseQuestion(p *project.Project, question []string) (explain.Query, error)
 		return explain.Query{}, nil
 	}
 	known, _ := p.AllScopes()
-	query, err := explain.ParseQuery(p.Policy, known, question[0], strings.Join(question[1:], ""))
-	if err != nil && len(question) == 2 {
-		if _, swapped := explain.ParseQuery(p.Policy, known, question[1], ""); swapped == nil {
-			err = fmt.Errorf("the resource comes first; write `rbacgen explain %s %s`", question[1], question[0])
-		}
-	}
-	return query, err
+	return explain.ParseQuery(p.Policy, known, question[0], strings.Join(question[1:], ""))
 }
 
 func printNotGranted(w io.Writer, p *project.Project, question []string) {

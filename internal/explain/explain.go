@@ -52,7 +52,7 @@ func ParseQuery(p *policy.Policy, known scope.Table, object, verb string) (Query
 		return q, fmt.Errorf("no resource %q is known or granted; did you mean `%s`?", before, closest)
 	}
 	if anyGroup {
-		return q, fmt.Errorf("no resource %q is known or granted; write its plural and its group, as in rayclusters.ray.io", before)
+		asked.Group = "*" // Whatever its group is, only that wildcard is sure to cover it.
 	}
 	q.Objects = []policy.Permission{{Group: asked.Group, Resource: asked.Resource}}
 	return q, nil

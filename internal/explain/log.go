@@ -133,7 +133,7 @@ func (l *logReader) flush() {
 var (
 	colorCode   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	backslashes = regexp.MustCompile(`\\\\+`)
-	escapes     = strings.NewReplacer(`\"`, `"`, `\u0022`, `"`, `“`, `"`, `”`, `"`, `\/`, "/", `\'`, "'", "''", "'", `\u0027`, "'",
+	escapes     = strings.NewReplacer(`\"`, `"`, `\u0022`, `"`, `“`, `"`, `”`, `"`, "’", "'", `\/`, "/", `\'`, "'", "''", "'", `\u0027`, "'",
 		`\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\n`, " ", `\r`, " ", `\t`, " ")
 )
 

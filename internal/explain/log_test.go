@@ -163,3 +163,21 @@ func TestReadErrorIsReturned(t *testing.T) {
 		t.Errorf("got %v, want %v", err, broken)
 	}
 }
+
+// FuzzReadLog holds that no text makes the reader fail, or gives an entry that says nothing.
+func FuzzReadLog(f *testing.F) {
+	data, err := os.ReadFile("testdata/kubectl.log")
+	if err != nil {
+		f.Fatal(err)
+	}
+	for message := range strings.SplitSeq(string(data), "Error from server") {
+		f.Add(message)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, entry := range readLog(t, "start\n"+text).Entries {
+			if len(entry.Denials) == 0 || entry.Count < 1 || entry.Line < 2 {
+				t.Errorf("got the entry %+v", entry)
+			}
+		}
+	})
+}

@@ -59,12 +59,15 @@ func findMessages(text string) [][]Denial {
 		if !strings.Contains(text, s.cue) {
 			continue
 		}
+		var rest strings.Builder
 		for _, groups := range s.pattern.FindAllStringSubmatch(text, -1) {
 			if denials := s.read(groups[1:]); len(denials) > 0 {
-				found = append(found, denials)
-				text = strings.Replace(text, groups[0], "", 1)
+				before, after, _ := strings.Cut(text, groups[0])
+				rest.WriteString(before)
+				found, text = append(found, denials), after
 			}
 		}
+		text = rest.String() + text
 	}
 	return found
 }
