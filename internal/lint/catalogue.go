@@ -211,9 +211,10 @@ var catalogue = []Check{
 	},
 	{
 		Name: diag.UnboundRole, Topic: topicSetup, Generate: true,
-		Summary: "A role that is bound to nobody.",
+		Summary: "A role that is bound to nobody, or to a ServiceAccount that no pod uses.",
 		Detail: "Only the default role is bound unasked, since another may be meant for people.\n" +
-			"Give it subjects, or `[]` for none.",
+			"Give it subjects, or `[]` for none. In a chart whose pods don't use its\n" +
+			"`serviceAccountName` helper, name their account with `--service-account`.",
 		Before: Example{Code: `// +rbac:groups="",resources=pods,verbs=get,roleName=agent`},
 		After:  Example{Code: `// +rbac:groups="",resources=pods,verbs=get,roleName=agent`, Config: "roles: {agent: {subjects: [{serviceAccount: agent}]}}"},
 	},
