@@ -3,6 +3,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,7 +58,7 @@ func read(path string) ([]byte, error) {
 // Parse returns the root node of each document that is not empty.
 func Parse(name string, data []byte) ([]*yaml.Node, error) {
 	var documents []*yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(withYAMLEscapes(data)))
 	growth := 0
 	for {
 		var document yaml.Node
@@ -73,6 +74,23 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 			documents = append(documents, document.Content[0])
 		}
 	}
+}
+
+// jsonEscape matches a surrogate pair, or else any other escape, so that none is taken by its tail.
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// withYAMLEscapes rewrites, in JSON, the escapes that the YAML library refuses.
+func withYAMLEscapes(data []byte) []byte {
+	if !bytes.Contains(data, []byte(`\`)) || !json.Valid(data) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &text) == nil {
+			return []byte(text)
+		}
+		return escape
+	})
 }
 
 // overgrown returns the alias at which growth passes the limit, or nil.
