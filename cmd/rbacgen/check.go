@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rbacgen/rbacgen/internal/drift"
-	"github.com/rbacgen/rbacgen/internal/project"
 )
 
 func checkCommand() *cobra.Command {
@@ -33,11 +32,7 @@ Exit status: 0 up to date, 1 out of date, 2 bad input or usage.`,
 	force := command.Flags().Bool("force", false, "don't point out the files that generate replaces only with --force")
 	command.RunE = func(command *cobra.Command, packages []string) error {
 		options.Packages = packages
-		p, err := project.Load(command.Context(), *options)
-		if err != nil {
-			return err
-		}
-		rendering, err := p.Render()
+		p, rendering, err := loadAndRender(command.Context(), *options)
 		if err != nil {
 			return err
 		}
@@ -78,7 +73,7 @@ func printDrift(w io.Writer, outputs []drift.Output, total int, force bool) {
 	for _, out := range outputs {
 		var files table
 		for _, f := range out.Files {
-			files.add(yellow, string(f.State), f.Position.String())
+			files.add(yellow, string(f.State), f.String())
 		}
 		files.print(w)
 		printEntries(w, "  ", out.Entries)

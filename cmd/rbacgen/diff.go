@@ -2,7 +2,10 @@ package main
 
 import (
 	"errors"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -60,8 +63,15 @@ Exit status: 0 no difference, 1 a difference, 2 bad input or usage.`,
 		if len(args) == 0 || len(args) > 2 || slices.Contains(args, "") {
 			return usageError(command, errors.New("give one or two sides, as in `rbacgen diff HEAD`; packages go after --"))
 		}
+		ctx := command.Context()
+		if !slices.Contains(args, "-") {
+			// An interrupt must not leave the copy of a revision behind. It couldn't end a wait for input.
+			var stop func()
+			ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+			defer stop()
+		}
 		args = append(slices.Clip(args), "")
-		report, err := review.Run(command.Context(), review.Request{Old: args[0], New: args[1], Stdin: command.InOrStdin(), Project: *options, Exact: *exact})
+		report, err := review.Run(ctx, review.Request{Old: args[0], New: args[1], Stdin: command.InOrStdin(), Project: *options, Exact: *exact})
 		if err != nil {
 			return err
 		}

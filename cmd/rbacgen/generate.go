@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -36,11 +37,7 @@ With no output flag it writes the config's outputs, or else YAML to stdout.`,
 	force := command.Flags().Bool("force", false, "replace files that rbacgen didn't write")
 	command.RunE = func(command *cobra.Command, packages []string) error {
 		options.Packages = packages
-		p, err := project.Load(command.Context(), *options)
-		if err != nil {
-			return err
-		}
-		rendering, err := p.Render()
+		p, rendering, err := loadAndRender(command.Context(), *options)
 		if err != nil {
 			return err
 		}
@@ -63,6 +60,15 @@ With no output flag it writes the config's outputs, or else YAML to stdout.`,
 		return nil
 	}
 	return command
+}
+
+func loadAndRender(ctx context.Context, options project.Options) (*project.Project, *project.Rendering, error) {
+	p, err := project.Load(ctx, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	rendering, err := p.Render()
+	return p, rendering, err
 }
 
 func addStrictFlag(command *cobra.Command) *bool {

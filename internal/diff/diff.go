@@ -46,8 +46,11 @@ type Entry struct {
 	Changes  []Change
 }
 
-// IsLoneRole reports whether the entry is a role without subjects that only one side has.
-func (e Entry) IsLoneRole() bool { return e.OneSided && e.Holder.IsRole() }
+// IsLoneRole reports whether the entry is a role without subjects that only one
+// side has. A new aggregated role is not one, since it reaches people at once.
+func (e Entry) IsLoneRole() bool {
+	return e.OneSided && (e.Holder.Kind == access.Unbound || e.Holder.Kind == access.Aggregate && !e.Changes[0].Kind.Adds())
+}
 
 // Pair is a holder of the old side that is taken for one of the new side.
 type Pair struct{ Old, New access.Holder }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/manifest"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/markers"
 )
@@ -72,11 +73,11 @@ func (im *importer) followsInstallation(rule markers.Rule) bool {
 
 func (im *importer) reference(role *Role, g access.Grant) {
 	var bind markers.Bind
-	switch {
-	case g.Ref.Kind == access.Selected:
+	switch g.Ref.Kind {
+	case access.Selected:
 		im.Warnings.Warnf(g.Position, "", "the %s are left out, since none is among the manifests; add them, or make the role extensible in the config", g.Object())
 		return
-	case g.Ref.Kind == "Role":
+	case manifest.KindRole:
 		bind.Role = g.Ref.Name
 	default:
 		bind.ClusterRole = g.Ref.Name

@@ -50,6 +50,9 @@ func (s *Set) Add(name string, data []byte) error {
 
 // object reads an object, or a list of them. The API server leaves the kind out of a typed list's items.
 func (d *decoder) object(node *yaml.Node, kind string) {
+	if node = resolved(node); node == nil {
+		return
+	}
 	if node.Kind == yaml.SequenceNode {
 		for _, item := range node.Content {
 			d.object(item, "")
@@ -59,6 +62,7 @@ func (d *decoder) object(node *yaml.Node, kind string) {
 	f := fieldsOf(node)
 	kind = cmp.Or(f.peek("kind"), kind)
 	group, _, _ := strings.Cut(f.peek("apiVersion"), "/")
+	isRBAC := cmp.Or(f["rules"], f["roleRef"], f["aggregationRule"]) != nil
 	if kind != "" {
 		d.set.objects++
 		d.noteRelease(fieldsOf(f["metadata"]))
@@ -74,10 +78,10 @@ func (d *decoder) object(node *yaml.Node, kind string) {
 		} else {
 			d.role(node, kind)
 		}
-	case group == rbacv1.GroupName && !strings.HasSuffix(kind, "List"):
-		d.errorf(cmp.Or(f["kind"], node), "%s has no kind %q; %s", group, kind, diag.Hint(kind, rbacKinds))
-	case (f["rules"] != nil || f["roleRef"] != nil) && len(node.Content) > 2*len(f):
+	case isRBAC && len(node.Content) > 2*len(f):
 		d.errorf(node, "several objects run together here; put --- between them")
+	case group == rbacv1.GroupName && !strings.HasSuffix(kind, "List"), group == "" && f["metadata"] != nil && isRBAC:
+		d.errorf(cmp.Or(f["kind"], node), "%s has no kind %q; %s", rbacv1.GroupName, kind, diag.Hint(kind, rbacKinds))
 	case slices.Contains(rbacKinds, kind) && f["spec"] == nil:
 		d.set.Warnings.Warnf(d.position(f["apiVersion"]), "", "this %s is left out, since its apiVersion is not %s", kind, rbacv1.SchemeGroupVersion)
 	case kind == "ClusterServiceVersion":

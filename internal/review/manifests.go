@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/rbacgen/rbacgen/internal/access"
+	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/names"
 	"github.com/rbacgen/rbacgen/internal/project"
 	"github.com/rbacgen/rbacgen/internal/scope"
@@ -49,7 +50,7 @@ func (r *reviewer) mixed(ctx context.Context, older, newer *side) error {
 	if err != nil {
 		return source.located(err)
 	}
-	in, err := p.Installation()
+	in, err := installationFor(p, written.path)
 	if err != nil {
 		return source.located(err)
 	}
@@ -61,6 +62,7 @@ func (r *reviewer) mixed(ctx context.Context, older, newer *side) error {
 		r.notef("%s has no bindings, so roles are compared as declared, and bindings not at all", written.name)
 	}
 	r.report.Policy, r.report.Installation = p.Policy, in
+	r.report.Warnings = append(r.report.Warnings, source.placed(p.Unsuppressed(p.Findings))...)
 	p.Scopes.Add(written.manifests.Resources)
 	sets := map[*side]access.Set{}
 	sets[source], _ = access.OfManifests(generated, in.Release.Namespace, p.Scopes) // Generating has checked them.
@@ -69,6 +71,17 @@ func (r *reviewer) mixed(ctx context.Context, older, newer *side) error {
 	}
 	r.add("", r.compare(sets[older], sets[newer], r.renamable()...))
 	return nil
+}
+
+// installationFor returns the installation of the output that is written to path, or else the usual one.
+func installationFor(p *project.Project, path string) (*install.Installation, error) {
+	switch c := p.Config; {
+	case c.YAML.Dir != "" && path == p.Path(c.YAML.Dir):
+		return p.YAMLInstallation()
+	case c.Kustomize.Dir != "" && path == p.Path(c.Kustomize.Dir):
+		return p.KustomizeInstallation()
+	}
+	return p.Installation()
 }
 
 // installLike gives a project the namespace and release of some manifests, unless flags say otherwise.
@@ -95,10 +108,7 @@ func (r *reviewer) renamable() []string {
 
 func (r *reviewer) resolve(s *side, home string, scopes scope.Table) (access.Set, error) {
 	set, findings := access.OfManifests(s.manifests, home, scopes)
-	findings = slices.Concat(s.manifests.Warnings, findings)
-	if s.atRevision != "" && len(findings) > 0 {
-		findings = within(s.atRevision, findings)
-	}
+	findings = s.placed(slices.Concat(s.manifests.Warnings, findings))
 	r.report.Warnings = append(r.report.Warnings, findings...)
 	return set, findings.Err()
 }

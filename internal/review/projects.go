@@ -34,6 +34,8 @@ type version struct {
 	in *install.Installation
 	// account is the default subject as the comparison of policies spells it.
 	account string
+	// borrowed is set if that is the other version's.
+	borrowed bool
 }
 
 // projects compares two policies, which holds for all values. Then it compares
@@ -48,6 +50,10 @@ func (r *reviewer) projects(ctx context.Context, oldSide, newSide *side) error {
 		return err
 	}
 	r.noteKeys(older, newer)
+	if !r.Exact && older.ConfigPath == "" && newer.ConfigPath != "" && older.account != newer.account {
+		r.notef("%s has no config to name its ServiceAccount, so that is taken to be the one in %s", oldSide.name, newSide.name)
+		older.account, older.borrowed = newer.account, true
+	}
 	entries := r.compare(access.OfPolicy(older.Policy, older.account), access.OfPolicy(newer.Policy, newer.account), access.Unbound)
 	r.add("", diff.WithNames(entries, newer.in))
 	for _, out := range outputs {
@@ -76,7 +82,7 @@ func (r *reviewer) version(ctx context.Context, s *side) (version, error) {
 	if p.RequireMarkers() != nil {
 		r.notef("%s has no markers, so it grants nothing", s.name)
 	}
-	return version{p, in, access.Canonical(in.ServiceAccount)}, nil
+	return version{Project: p, in: in, account: access.Canonical(in.ServiceAccount)}, nil
 }
 
 // noteKeys reports a setting that moved, since an installation that sets the old key gets the default.
@@ -98,8 +104,14 @@ func (r *reviewer) noteKeys(older, newer version) {
 
 // compare returns how the output's installation changed, beyond what the entries of the policies tell.
 func (out output) compare(older, newer version, told []diff.Entry) ([]diff.Entry, error) {
-	before, oldErr := out.evaluate(&older)
-	after, newErr := out.evaluate(&newer)
+	if err := cmp.Or(out.apply(&newer), out.apply(&older)); err != nil {
+		return nil, err
+	}
+	if name, err := newer.in.Name(newer.in.ServiceAccount); older.borrowed && err == nil {
+		older.in.ServiceAccount = name
+	}
+	before, oldErr := access.OfInstallation(older.in, older.Scopes)
+	after, newErr := access.OfInstallation(newer.in, newer.Scopes)
 	if err := cmp.Or(newErr, oldErr); err != nil {
 		return nil, err
 	}
@@ -123,14 +135,12 @@ func (out output) compare(older, newer version, told []diff.Entry) ([]diff.Entry
 	return entries, nil
 }
 
-// evaluate gives the version this output's installation, if it has the output, and returns what that grants.
-func (out output) evaluate(v *version) (_ access.Set, err error) {
+// apply gives the version this output's installation, if it has the output.
+func (out output) apply(v *version) (err error) {
 	if out.configured(v.Project) {
-		if v.in, err = out.install(v.Project); err != nil {
-			return nil, err
-		}
+		v.in, err = out.install(v.Project)
 	}
-	return access.OfInstallation(v.in, v.Scopes)
+	return err
 }
 
 // An effect is a change in one installation.

@@ -23,6 +23,8 @@ type side struct {
 	// name is what the report calls it.
 	name      string
 	manifests *manifest.Set
+	// path is where the manifests are, or would be in the work tree. It is "" for standard input.
+	path string
 	// options are those that read the project.
 	options project.Options
 	// atRevision is the argument that named the side, if it is from Git.
@@ -79,11 +81,8 @@ func (r *reviewer) openRevision(c *revision.Copy, argument, path string) (*side,
 		return nil, fmt.Errorf("%s has no file or folder %s; give a path from the top of the repository, or start it with ./ for one from here", name, path)
 	}
 	s, err := openPath(argument, from, path, options)
-	if err != nil {
-		return nil, within(name, err)
-	}
-	s.atRevision = name
-	return s, nil
+	s.atRevision, s.path = name, load.Abs(r.dir, load.Rel(options.Dir, load.Abs(from, path)))
+	return s, s.located(err)
 }
 
 // openPath takes a folder with a go.mod or a config for a project, and anything else for manifests.
@@ -95,7 +94,7 @@ func openPath(name, dir, path string, options project.Options) (*side, error) {
 		return &side{name: name, options: options}, nil
 	}
 	set, err := manifest.Read(dir, path)
-	return &side{name: name, manifests: set}, err
+	return &side{name: name, manifests: set, path: load.Abs(dir, path)}, err
 }
 
 // inCopy points the flags' paths into a revision. A file that the revision
@@ -145,18 +144,21 @@ func (s *side) load(ctx context.Context) (*project.Project, error) {
 
 // located says which revision an error is about.
 func (s *side) located(err error) error {
-	if err == nil || s.atRevision == "" {
-		return err
+	if err == nil {
+		return nil
 	}
-	return within(s.atRevision, err)
-}
-
-func within(revision string, err error) diag.List {
 	var findings diag.List
 	findings.Add(err)
+	return s.placed(findings)
+}
+
+// placed puts the revision before each finding's file, as Git spells it.
+func (s *side) placed(findings diag.List) diag.List {
 	findings = slices.Clone(findings)
-	for i := range findings {
-		findings[i].Position.File = strings.TrimSuffix(revision+":"+findings[i].Position.File, ":")
+	for i, f := range findings {
+		if s.atRevision != "" {
+			findings[i].Position.File = strings.TrimSuffix(s.atRevision+":"+f.Position.File, ":")
+		}
 	}
 	return findings
 }
