@@ -11,6 +11,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"flag"
 	"fmt"
@@ -31,6 +32,7 @@ import (
 var (
 	rbacgen       = flag.String("rbacgen", "rbacgen", "rbacgen's executable")
 	controllerGen = flag.String("controller-gen", "controller-gen", "controller-gen's executable")
+	foldersOf     = flag.String("folders", "", "only list the folders with markers that the arguments match in this folder")
 	runs          = flag.Int("runs", 11, "timed runs of each command, after one to warm caches")
 )
 
@@ -45,7 +47,7 @@ type series struct {
 	args    []string
 	times   []time.Duration
 	peakMB  float64
-	stdout  []byte
+	digest  []byte // of stdout
 	failure error
 }
 
@@ -53,6 +55,10 @@ type result struct{ peer, dropIn, floor, helm *series }
 
 func main() {
 	flag.Parse()
+	if *foldersOf != "" {
+		printFolders(*foldersOf, flag.Args())
+		return
+	}
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}
@@ -97,14 +103,15 @@ func run() error {
 }
 
 func measure(s subject, chart string) (result, error) {
-	if err := writeFile(filepath.Join(chart, "Chart.yaml"), "name: bench\n"); err != nil {
+	folders, err := markerFolders(s)
+	if err := errors.Join(err, writeFile(filepath.Join(chart, "Chart.yaml"), "name: bench\n")); err != nil {
 		return result{}, err
 	}
 	form := []string{"rbac:roleName=manager-role", "output:stdout", "paths=" + strings.Join(s.patterns, ";")}
 	r := result{
 		peer:   &series{args: slices.Concat([]string{*controllerGen}, form)},
 		dropIn: &series{args: slices.Concat([]string{*rbacgen}, form)},
-		floor:  &series{args: slices.Concat([]string{"go", "list", "-e", "-find", "-json=Name,Dir,GoFiles"}, markerFolders(s))},
+		floor:  &series{args: slices.Concat([]string{"go", "list", "-e", "-find", "-json=Name,Dir,GoFiles"}, folders)},
 		helm:   &series{args: slices.Concat([]string{*rbacgen, "--helm", chart, "--service-account", "sa"}, s.patterns)},
 	}
 	for range *runs + 1 {
@@ -115,27 +122,36 @@ func measure(s subject, chart string) (result, error) {
 	return r, errors.Join(r.dropIn.failure, r.helm.failure)
 }
 
-func markerFolders(s subject) []string {
-	request := load.Request{Dir: s.dir}
-	for _, pattern := range s.patterns {
-		request.Patterns = append(request.Patterns, load.Pattern{Text: pattern, Dir: s.dir})
+// markerFolders asks a copy of this program. Loading them here would raise this process's peak
+// memory, which the system counts into that of each process it starts.
+func markerFolders(s subject) ([]string, error) {
+	command := exec.Command(os.Args[0], append([]string{"-folders", s.dir}, s.patterns...)...)
+	out, err := command.Output()
+	return strings.Split(strings.TrimSpace(string(out)), "\n"), err
+}
+
+func printFolders(dir string, patterns []string) {
+	request := load.Request{Dir: dir}
+	for _, pattern := range patterns {
+		request.Patterns = append(request.Patterns, load.Pattern{Text: pattern, Dir: dir})
 	}
 	var folders []string
 	for _, marker := range load.Load(context.Background(), request).Markers {
 		folders = append(folders, "./"+filepath.Dir(marker.Position.File))
 	}
 	slices.Sort(folders)
-	return slices.Compact(folders)
+	fmt.Println(strings.Join(slices.Compact(folders), "\n"))
 }
 
 func (s *series) run(dir string) {
-	var stdout, stderr bytes.Buffer
+	var stderr bytes.Buffer
+	stdout := sha256.New()
 	command := exec.Command(s.args[0], s.args[1:]...)
-	command.Dir, command.Stdout, command.Stderr = dir, &stdout, &stderr
+	command.Dir, command.Stdout, command.Stderr = dir, stdout, &stderr
 	command.Env = append(command.Environ(), "GOPROXY=off")
 	start := time.Now()
 	err := command.Run()
-	s.times, s.stdout = append(s.times, time.Since(start)), stdout.Bytes()
+	s.times, s.digest = append(s.times, time.Since(start)), stdout.Sum(nil)
 	if err != nil {
 		s.failure = fmt.Errorf("%s: %w: %.300s", s.args[0], err, &stderr)
 	}
@@ -164,7 +180,7 @@ func (s *series) String() string {
 
 func (r result) print(name string) {
 	fmt.Printf("| %s | %s | %s | %.1fx | %.0f ms | %.2f | %s | %.2f | %t |\n", name, r.peer, r.dropIn, r.peer.median()/r.dropIn.median(),
-		r.floor.median(), r.dropIn.median()/r.floor.median(), r.helm, r.helm.median()/r.dropIn.median(), bytes.Equal(r.peer.stdout, r.dropIn.stdout))
+		r.floor.median(), r.dropIn.median()/r.floor.median(), r.helm, r.helm.median()/r.dropIn.median(), bytes.Equal(r.peer.digest, r.dropIn.digest))
 }
 
 func summarize(small, large result, folders []result) {

@@ -52,9 +52,10 @@ func readContent(path, name string) content {
 		return c
 	}
 	src = bytes.TrimPrefix(src, []byte("\ufeff"))
-	fset := token.NewFileSet()
-	file, syntaxErr := parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
-	all := comments(fset, file, src, syntaxErr != nil)
+	file, all, syntaxErr := parse(name, throughLastMarker(src))
+	if syntaxErr != nil {
+		file, all, syntaxErr = parse(name, src)
+	}
 	placed := placements(file)
 	for _, comment := range all {
 		if strings.HasPrefix(comment.text, "/*") {
@@ -64,6 +65,30 @@ func readContent(path, name string) content {
 		}
 	}
 	return c
+}
+
+// throughLastMarker cuts off the code that can't bear on any marker, which is
+// most of a file. If what is left parses, the cut fell between two declarations.
+func throughLastMarker(src []byte) []byte {
+	end := max(bytes.LastIndex(src, []byte("rbac:")), 0)
+	for _, next := range []string{"\n}", "\n"} {
+		i := bytes.Index(src[end:], []byte(next))
+		if i < 0 {
+			return src
+		}
+		end += i + len(next)
+	}
+	var rest hints
+	if rest.scan(src[end:]); rest.mayHoldMarker {
+		return src
+	}
+	return src[:end]
+}
+
+func parse(name string, src []byte) (*ast.File, []comment, error) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, name, src, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
+	return file, comments(fset, file, src, err != nil), err
 }
 
 // comments returns a file's comments. The parser gives up on some broken

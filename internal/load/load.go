@@ -10,13 +10,11 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/parallel"
 	"github.com/rbacgen/rbacgen/markers"
 )
 
@@ -139,15 +137,9 @@ func Files(dir string, paths []string) *Result {
 }
 
 func parseAll(dir string, sources []*source) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, s := range sources {
-		group.Go(func() error {
-			s.content = readContent(s.path, Rel(dir, s.path))
-			return nil
-		})
+	for i, c := range parallel.Map(sources, func(s *source) content { return readContent(s.path, Rel(dir, s.path)) }) {
+		sources[i].content = c
 	}
-	_ = group.Wait() // Errors are findings.
 }
 
 func foldersToList(sources []*source) []string {

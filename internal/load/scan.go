@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/rbacgen/rbacgen/internal/scope"
 )
@@ -23,6 +24,15 @@ type hints struct {
 }
 
 var errUTF16 = errors.New("the file is UTF-16, and Go source must be UTF-8")
+
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+func (f *goFile) scanFile() (err error) {
+	chunk := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(chunk)
+	f.hints, err = scanFile(f.path, chunk[:])
+	return err
+}
 
 func scanFile(path string, buffer []byte) (hints, error) {
 	var found hints

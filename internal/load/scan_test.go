@@ -3,8 +3,13 @@ package load
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/rbacgen/rbacgen/internal/proptest"
 )
 
 func TestAMarkerIsFoundAcrossAnyChunkBoundary(t *testing.T) {
@@ -50,4 +55,27 @@ func TestNearMissesAreToldFromProse(t *testing.T) {
 			t.Errorf("%q: resembles a marker: %t, scanned: %t, want %t", text, got, found.mayHoldMarker, want)
 		}
 	}
+}
+
+// Parsing stops after the last marker. That must change no marker's fate.
+func TestCodeAfterTheLastMarkerChangesNothing(t *testing.T) {
+	const marker = "// +kubebuilder:rbac:urls=/a,verbs=get\n"
+	pieces := rapid.SampledFrom([]string{
+		marker, marker, "\n", "\n", "// +RBAC:urls=/a,verbs=get\n", "func f() {\n}\n", "func f() {\n" + marker + "}\n", "type T struct {\n} " + marker,
+		"var s = `\n}\n" + marker + "`\n", "/*\n}\n*/\n", "var v int\n", "type (\n" + marker + "\nT struct {\n}\n)\n",
+	})
+	path := filepath.Join(t.TempDir(), "a.go")
+	read := func(t *rapid.T, text string) content {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		return readContent(path, "a.go")
+	}
+	proptest.Check(t, func(t *rapid.T) {
+		text := "package a\n" + strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "pieces"), "") + "\nfunc g() {}\n"
+		// These last words are no marker, but they keep the file from being cut.
+		if cut, whole := read(t, text), read(t, text+`var _ = "rbac:"`); !reflect.DeepEqual(cut, whole) {
+			t.Fatalf("cut: %+v\nwhole: %+v", cut, whole)
+		}
+	})
 }

@@ -6,13 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/parallel"
 )
 
 // A tree reads each folder and file once, however many patterns reach it.
@@ -127,20 +125,9 @@ func (t *tree) walk(root string) []*folder {
 
 // scan reads the hints of the files that are new since the last scan.
 func (t *tree) scan() {
-	var (
-		next    atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range min(runtime.GOMAXPROCS(0), len(t.unscanned)) {
-		workers.Go(func() {
-			buffer := make([]byte, chunkSize)
-			for i := next.Add(1); i <= int64(len(t.unscanned)); i = next.Add(1) {
-				f := t.unscanned[i-1]
-				f.hints, f.err = scanFile(f.path, buffer)
-			}
-		})
+	for i, err := range parallel.Map(t.unscanned, (*goFile).scanFile) {
+		t.unscanned[i].err = err
 	}
-	workers.Wait()
 	t.unscanned = nil
 }
 

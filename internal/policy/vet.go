@@ -154,7 +154,7 @@ func NotInRole(table scope.Table, gr scope.GroupResource, verbs []string, pos di
 		return diag.Finding{}, false
 	}
 	return diag.Finding{
-		Position: pos, Severity: diag.Error, Check: diag.ClusterScopedInRole,
+		Position: pos, Severity: diag.Error, Check: diag.ClusterScopedInRole, Resource: gr.String(),
 		Message: fmt.Sprintf("a Role can't grant %s on %s, which is cluster-scoped; give it a rule of its own, without scope or namespace", strings.Join(verbs, ", "), gr),
 	}, true
 }

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/parallel"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/scope"
 	"github.com/rbacgen/rbacgen/internal/yamlfile"
@@ -73,24 +75,21 @@ func (p *Project) readTypes(apis []load.APIPackage, wanted wantedResources) ([]s
 	for gr := range wanted {
 		groups[gr.Group] = true
 	}
-	var (
-		types    []scope.Type
-		findings diag.List
-	)
-	for _, api := range apis {
-		if wanted != nil && !groups[api.Group] {
-			continue
+	apis = slices.DeleteFunc(slices.Clone(apis), func(api load.APIPackage) bool { return wanted != nil && !groups[api.Group] })
+	return scope.MergeTypes(slices.Concat(parallel.Map(apis, func(api load.APIPackage) []scope.Type {
+		files := make([]scope.SourceFile, len(api.Files))
+		for i, path := range api.Files {
+			// A file that can't be read leaves its resources unknown, which is reported.
+			data, _ := os.ReadFile(path)
+			files[i] = scope.SourceFile{Name: p.Rel(path), Data: data}
 		}
-		var files []scope.SourceFile
-		for _, path := range api.Files {
-			data, err := os.ReadFile(path)
-			findings.Add(err)
-			files = append(files, scope.SourceFile{Name: p.Rel(path), Data: data})
-		}
-		types = append(types, scope.ReadTypes(api.Group, files)...)
-	}
-	resources, conflicts := scope.MergeTypes(types)
-	return resources, append(findings, conflicts...)
+		return scope.ReadTypes(api.Group, files)
+	})...))
+}
+
+type crdFile struct {
+	resources []scope.Resource
+	faults    diag.List
 }
 
 func (p *Project) readCRDs(wanted wantedResources, findings *diag.List) []scope.Resource {
@@ -98,17 +97,18 @@ func (p *Project) readCRDs(wanted wantedResources, findings *diag.List) []scope.
 	if wanted != nil && len(wanted) == 0 {
 		return nil
 	}
-	var resources []scope.Resource
-	for _, path := range paths {
+	mayAnswer := wanted.filter()
+	read := func(path string) (file crdFile) {
 		data, err := yamlfile.Read(path, p.Rel(path))
-		var faults diag.List
-		faults.Add(err)
-		if err == nil && wanted.mayBeIn(data) {
-			var found []scope.Resource
-			found, faults = scope.ReadCRDs(p.Rel(path), data)
-			resources = append(resources, found...)
+		if file.faults.Add(err); err == nil && mayAnswer(data) {
+			file.resources, file.faults = scope.ReadCRDs(p.Rel(path), data)
 		}
-		for _, fault := range faults {
+		return file
+	}
+	var resources []scope.Resource
+	for _, file := range parallel.Map(paths, read) {
+		resources = append(resources, file.resources...)
+		for _, fault := range file.faults {
 			if p.Config.CRDs == nil {
 				// Nobody asked for this file, and it may be some other tool's template.
 				fault.Severity, fault.Check = diag.Warning, diag.UnknownScope
@@ -119,23 +119,27 @@ func (p *Project) readCRDs(wanted wantedResources, findings *diag.List) []scope.
 	return resources
 }
 
-// mayBeIn looks for the name of a wanted CRD, which is always plural.group.
-func (w wantedResources) mayBeIn(data []byte) bool {
-	if w == nil || bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0 { // UTF-16 can't be searched.
-		return true
-	}
-	groups := map[string]bool{}
+var plural = regexp.MustCompile(`^\W*([\w-]+)`)
+
+// filter returns a quick test of whether a file may hold a wanted CRD.
+func (w wantedResources) filter() func(data []byte) bool {
+	plurals, wholeGroups := map[string]bool{}, [][]byte{}
 	for gr := range w {
-		inData, searched := groups[gr.Group]
-		if !searched {
-			inData = gr.Group != "" && bytes.Contains(data, []byte("."+gr.Group))
-			groups[gr.Group] = inData
+		if plurals[gr.Resource] = true; gr.Resource == "*" && gr.Group != "" {
+			wholeGroups = append(wholeGroups, []byte(gr.Group))
 		}
-		if inData && (gr.Resource == "*" || bytes.Contains(data, []byte(gr.String()))) {
+	}
+	return func(data []byte) bool {
+		if isUTF16 := bytes.IndexByte(data[:min(len(data), 4)], 0) >= 0; w == nil || isUTF16 {
 			return true
 		}
+		for _, after := range bytes.Split(data, []byte("plural"))[1:] {
+			if match := plural.FindSubmatch(after[:min(len(after), 256)]); match != nil && plurals[string(match[1])] {
+				return true
+			}
+		}
+		return slices.ContainsFunc(wholeGroups, func(group []byte) bool { return bytes.Contains(data, group) })
 	}
-	return false
 }
 
 func (p *Project) crdFiles(findings *diag.List) []string {

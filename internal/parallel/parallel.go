@@ -1,0 +1,26 @@
+// Package parallel spreads independent work over the cores, and keeps its order.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Map returns f's result for each item, in the items' order.
+func Map[In, Out any](items []In, f func(In) Out) []Out {
+	results := make([]Out, len(items))
+	var (
+		taken   atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		workers.Go(func() {
+			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
+				results[i] = f(items[i])
+			}
+		})
+	}
+	workers.Wait()
+	return results
+}
