@@ -72,6 +72,9 @@ Exit status: 0 no difference, 1 a difference, 2 bad input or usage.`,
 		}
 		args = append(slices.Clip(args), "")
 		report, err := review.Run(ctx, review.Request{Old: args[0], New: args[1], Stdin: command.InOrStdin(), Project: *options, Exact: *exact})
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
 		if err != nil {
 			return err
 		}
