@@ -66,12 +66,10 @@ Exit status: 0 fine, 1 findings or drift, 2 bad input or usage.`
   rbacgen rbac:roleName=manager-role paths=./...`
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(
-		generateCommand(),
-		auditCommand(),
+		initCommand(), generateCommand(), scopesCommand(),
+		checkCommand(), lintCommand(), explainCommand(), diffCommand(), importCommand(), auditCommand(),
+		markersCommand(), schemaCommand(), versionCommand(),
 	)
-	root.AddCommand(checkCommand(), diffCommand(), importCommand())
-	root.AddCommand(scopesCommand(), markersCommand(), schemaCommand(), versionCommand())
-	root.AddCommand(lintCommand(), explainCommand())
 	root.Version = buildVersion()
 	root.SetVersionTemplate(versionLine() + "\n")
 	return root

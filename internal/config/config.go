@@ -49,6 +49,8 @@ type File struct {
 	Scopes map[string]ResourceScope `yaml:"scopes"`
 	// Namespaces maps a namespace that markers name to a name or template. `system` is the release namespace unless mapped.
 	Namespaces map[string]string `yaml:"namespaces"`
+	// ResourceNames maps a resource name in markers to a name or template, for objects that the chart names after the release.
+	ResourceNames map[string]string `yaml:"resourceNames"`
 	// Place says where a resource, as `secrets`, is granted when its marker has no scope or namespace. A string is short for `scope`.
 	Place map[string]Placement `yaml:"place"`
 

@@ -112,7 +112,7 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path []string) {
 			into.SetMapIndex(reflect.ValueOf(e.key.Value), element)
 		} else if field := d.field(into, e.key); field.IsValid() {
 			d.decode(e.value, field, keyPath)
-			if narrowing[e.key.Value] && field.Len() == 0 && len(d.findings) == faults {
+			if narrowing[e.key.Value] && len(path) > 0 && field.Len() == 0 && len(d.findings) == faults {
 				d.errorf(e.value, "%s has no value, and so would narrow nothing; give one, or remove the key", strings.Join(keyPath, "."))
 			}
 		}

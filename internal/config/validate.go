@@ -92,6 +92,12 @@ func (v validator) placement() {
 		}
 		v.check(expr.Or(names.Namespace), target, "namespaces", literal)
 	}
+	for literal, target := range v.ResourceNames {
+		if target == "" {
+			v.errorf([]string{"resourceNames", literal}, "%s is mapped to nothing, which would allow every name; give a name or template", literal)
+		}
+		v.check(expr.Check, target, "resourceNames", literal)
+	}
 	for key, p := range v.Place {
 		v.resourceKey("place", key)
 		v.check(expr.CheckCondition, p.When, "place", key, "when")

@@ -247,8 +247,9 @@ func UnknownScopes(unknown map[scope.GroupResource]diag.Position) (findings diag
 
 func (b *builder) reportUnused() {
 	for section, keys := range map[string][]string{
-		"place":      slices.Collect(maps.Keys(b.Config.Place)),
-		"namespaces": slices.Collect(maps.Keys(b.Config.Namespaces)),
+		"place":         slices.Collect(maps.Keys(b.Config.Place)),
+		"namespaces":    slices.Collect(maps.Keys(b.Config.Namespaces)),
+		"resourceNames": slices.Collect(maps.Keys(b.Config.ResourceNames)),
 	} {
 		for _, key := range keys {
 			if pos := b.Config.Position(section, key); !b.used[pos] {

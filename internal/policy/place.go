@@ -24,6 +24,12 @@ func (b *builder) place(rule markers.Rule, pos diag.Position) []Grant {
 	if len(rule.URLs) > 0 {
 		return grants(rule, Target{Scope: markers.Cluster}, pos, "only a ClusterRole can grant a URL")
 	}
+	rule.ResourceNames = slices.Clone(rule.ResourceNames)
+	for i, name := range rule.ResourceNames {
+		if mapped, ok := b.Config.ResourceNames[name]; ok {
+			rule.ResourceNames[i], b.used[b.Config.Position("resourceNames", name)] = mapped, true
+		}
+	}
 	var all []Grant
 	for _, gr := range Resources(rule) {
 		one := only(rule, gr)

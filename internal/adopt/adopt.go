@@ -1,0 +1,115 @@
+// Package adopt looks at a project that doesn't use rbacgen yet, and proposes a
+// config that keeps its permissions as they are.
+package adopt
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/project"
+)
+
+// Proposal is a config, and what else its user has to change.
+type Proposal struct {
+	// Project is the project as it reads with the config.
+	Project *project.Project
+	Config  []byte
+	// Values is the block for values.yaml, if there is a chart.
+	Values string
+	// Commands are the Makefile's controller-gen commands that generate RBAC.
+	Commands []Command
+	// HandWritten are the files whose roles are bound to the operator.
+	HandWritten []File
+	Findings    diag.List
+}
+
+// A draft holds what goes into the config.
+type draft struct {
+	packages                    []string
+	roleName                    string
+	chart, serviceAccount       string
+	otherAccounts               []string
+	clusterWideKey              string
+	kustomize                   config.Output
+	ownNamespaces, otherLiteral []string
+	resourceNames               map[string]string
+}
+
+// Propose surveys the project. Of the options it heeds Dir, Helm, Kustomize and ServiceAccount.
+func Propose(ctx context.Context, options project.Options) (*Proposal, error) {
+	dir, err := project.WorkingDir(options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	root := cmp.Or(project.SourceRoot(dir), dir)
+	read := func(d draft) (*project.Project, error) {
+		p, err := project.Inspect(ctx, project.Options{Dir: dir, ConfigFile: filepath.Join(root, config.FileName), ConfigText: d.text()})
+		if err == nil {
+			err = p.Findings.Err()
+		}
+		return p, err
+	}
+	proposal, d := &Proposal{}, draft{serviceAccount: options.ServiceAccount}
+	proposal.Commands = readMakefiles(dir, root, &proposal.Findings)
+	roleDir := d.takeCommands(proposal.Commands)
+	if err := d.chooseOutputs(dir, root, roleDir, options); err != nil {
+		return nil, err
+	}
+	p, err := read(d)
+	if err != nil {
+		return nil, err
+	}
+	d.refine(p)
+	if p, err = read(d); err != nil {
+		return nil, err
+	}
+	proposal.Project, proposal.Config = p, d.text()
+	proposal.Findings = slices.Concat(proposal.Findings, p.Findings).Sorted()
+	if p.Chart != nil {
+		proposal.Values = d.values()
+		proposal.HandWritten = judgeChart(p)
+	}
+	if d.kustomize.Dir != "" {
+		proposal.HandWritten = append(proposal.HandWritten, judgeFolder(p, filepath.Dir(p.Path(d.kustomize.Dir)))...)
+	}
+	return proposal, nil
+}
+
+// takeCommands takes the role's name and packages, and returns where controller-gen writes.
+func (d *draft) takeCommands(commands []Command) (roleDir string) {
+	for _, c := range commands {
+		d.roleName, roleDir = c.parsed.RoleName, cmp.Or(c.parsed.Dir, roleDir)
+		for _, path := range c.parsed.Paths {
+			if !slices.Contains(d.packages, path) {
+				d.packages = append(d.packages, path)
+			}
+		}
+	}
+	return cmp.Or(roleDir, "config/rbac")
+}
+
+// chooseOutputs prefers a chart. Beside one, role.yaml is best left to the controller-gen form.
+func (d *draft) chooseOutputs(dir, root, roleDir string, options project.Options) (err error) {
+	switch {
+	case options.Helm != "":
+		d.chart = load.Rel(root, load.Abs(dir, options.Helm))
+	case options.Kustomize == "":
+		if d.chart, err = findChart(dir, root); err != nil {
+			return err
+		}
+	}
+	_, missing := os.Stat(filepath.Join(load.Abs(root, roleDir), "kustomization.yaml"))
+	switch {
+	case options.Kustomize != "":
+		d.kustomize.Dir = load.Rel(root, load.Abs(dir, options.Kustomize))
+	case d.chart == "" && missing == nil:
+		d.kustomize.Dir = load.Rel(root, filepath.Join(load.Abs(root, roleDir), "generated"))
+	}
+	return nil
+}
