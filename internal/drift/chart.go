@@ -60,9 +60,9 @@ func (o *Output) compareHelpers(name string, c output.Change) {
 		o.Notes = append(o.Notes, fmt.Sprintf("the default of %s changes from %s to %s, which moves every rule for the watched namespaces", after[1], before[2], after[2]))
 		return
 	}
-	// These two lines only list the roles and their namespaces.
+	// These lines only list the roles and their namespaces, or hold a digest of them.
 	follows := func(line string) bool {
-		return strings.Contains(line, `$places := dict`) || strings.Contains(line, `set $rbac "admins"`)
+		return strings.Contains(line, ".settings.") || strings.Contains(line, `$places := dict`) || strings.Contains(line, `set $rbac "admins"`)
 	}
 	if !slices.Equal(slices.DeleteFunc(lines(c.Old), follows), slices.DeleteFunc(lines(c.Data), follows)) {
 		o.Notes = append(o.Notes, name+" reads the values, so its change may move or add rules")

@@ -57,7 +57,7 @@ var (
 	// fixedPlace matches what would take an object out of the namespace of its loop.
 	fixedPlace = regexp.MustCompile(`^(kind: \w|  namespace:)`)
 	// bookkeeping matches the actions that only name objects, or that every template has.
-	bookkeeping = regexp.MustCompile(`^(\$(name|binding|meta) :?= |\$extra := index \$rbac.extra "|\$rbac := include "[^"]+\.settings" \. \| fromJson$|if \$namespace$)`)
+	bookkeeping = regexp.MustCompile(`^(\$(name|binding|meta) :?= |\$extra := index \$rbac.extra "|\$rbac := include "[^"]+\.settings\.\w+" \. \| fromJson$|if \$namespace$)`)
 )
 
 // tenantSubjects is the name of a made-up group that stands for the subjects in the values.

@@ -2,7 +2,9 @@ package render
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -26,7 +28,7 @@ type Chart struct {
 }
 
 // HelperNames are the generated helpers' names, after the prefix and a dot.
-var HelperNames = []string{"watchNamespaces", "settings", "extraRules", "created", "metadata", "on", "namespace", "name", "text", "flag", "expect"}
+var HelperNames = []string{"watchNamespaces", "extraRules", "created", "metadata", "on", "namespace", "name", "text", "flag", "expect"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -41,30 +43,40 @@ var templates = sync.OnceValue(func() *template.Template {
 })
 
 // Helm returns the templates: the helpers, and a file for each role.
-//
-// Rules never stand in a helper. Helpers are shared by all charts of a release,
-// so two versions of one subchart would silently get the same rules.
 func Helm(p *policy.Policy, chart Chart) ([]File, error) {
 	var helpers bytes.Buffer
+	settings := settingsHelper(p, chart.Prefix)
 	tenant := p.Role(policy.TenantRole)
 	err := templates().ExecuteTemplate(&helpers, "helpers.tmpl", struct {
 		*policy.Policy
 		Chart
-		Header    string
-		HasTenant bool
-	}{p, chart, output.Header, tenant != nil && tenant.Tenant})
+		Header, Settings string
+		HasTenant        bool
+	}{p, chart, output.Header, settings, tenant != nil && tenant.Tenant})
 	if err != nil {
 		return nil, err
 	}
 	files := []File{{"_rbacgen.tpl", helpers.Bytes()}}
 	for _, role := range p.Roles {
 		var text bytes.Buffer
-		if err := templates().ExecuteTemplate(&text, "role.tmpl", newRoleView(role, chart)); err != nil {
+		if err := templates().ExecuteTemplate(&text, "role.tmpl", newRoleView(role, chart, settings)); err != nil {
 			return nil, err
 		}
 		files = append(files, File{fileName(role.Name), text.Bytes()})
 	}
 	return files, nil
+}
+
+// settingsHelper names the one helper that depends on the policy. All charts of a
+// release share their helpers, so two versions of one subchart would silently get
+// the same defaults if it had the same name in both. Rules are in no helper at all.
+func settingsHelper(p *policy.Policy, prefix string) string {
+	digest := sha256.New()
+	fmt.Fprintln(digest, p.Keys, p.ClusterWide, p.DefaultRole, p.AdminNamespaces)
+	for _, role := range p.Roles {
+		fmt.Fprintln(digest, role.Name, role.Tenant, len(role.AggregateTo) > 0)
+	}
+	return fmt.Sprintf("%s.settings.%.3x", prefix, digest.Sum(nil))
 }
 
 func dictOperand(m map[string]string) string {

@@ -24,6 +24,7 @@ import (
 type roleView struct {
 	Chart
 	Header, Name        string
+	Settings            string
 	Tenant              bool
 	Qualified           string
 	Pinned              *config.Names
@@ -48,9 +49,9 @@ type refView struct {
 	Variables          []string
 }
 
-func newRoleView(role *policy.Role, chart Chart) *roleView {
+func newRoleView(role *policy.Role, chart Chart, settings string) *roleView {
 	v := &roleView{
-		Chart: chart, Header: output.Header, Name: role.Name, Tenant: role.Tenant,
+		Chart: chart, Header: output.Header, Settings: settings, Name: role.Name, Tenant: role.Tenant,
 		Qualified: pipeline(policy.QualifiedName(role.Name)), Labels: map[string]string{}, Annotations: role.Annotations,
 	}
 	maps.Copy(v.Labels, role.Labels)

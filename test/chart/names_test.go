@@ -32,7 +32,7 @@ func TestReleasesShareNoObject(t *testing.T) {
 	}
 }
 
-// The two subcharts have one name, and so share their helpers, but ask for different things.
+// The two subcharts have one name, and so share their helpers, but differ in rules and in defaults.
 func TestAliasesOfTwoVersionsKeepTheirOwnRules(t *testing.T) {
 	umbrella := project.New(t, `
 -- chart/Chart.yaml --
@@ -47,12 +47,13 @@ dependencies:
 	for version, resource := range map[string]string{"1.0.0": "pods", "2.0.0": "services"} {
 		dir := project.New(t, "-- chart/Chart.yaml --\n{apiVersion: v2, name: demo, version: "+version+"}\n"+
 			"-- a.go --\npackage a\n// +rbac:groups=\"\",verbs=list,resources="+resource)
+		project.WriteFile(t, dir, "rbacgen.yaml", "version: 1\nclusterWide: "+strconv.FormatBool(version == "1.0.0"))
 		generate(t, generator.Config{Dir: dir, Helm: "chart", ServiceAccount: "{{ .Chart.Name | lower | replace `_` `-` }}"})
 		if err := os.CopyFS(filepath.Join(umbrella, "chart", "charts", version), os.DirFS(filepath.Join(dir, "chart"))); err != nil {
 			t.Fatal(err)
 		}
 	}
-	objects := release{name: "r", namespace: "ops", set: "green.rbac.clusterWide=true"}.mustRender(t, umbrella)
+	objects := release{name: "r", namespace: "ops", set: "Blue_1.rbac.clusterWide=false"}.mustRender(t, umbrella)
 	describe(t, objects)
 	wantLines(t, effective(objects), "ops/blue-1 in ops: list pods\nops/green in *: list pods\nops/next in ops: list services")
 }

@@ -2,11 +2,11 @@
 
 {{- /* The namespaces to watch, comma-joined. Empty when the release is cluster-wide. */}}
 {{- define "greeter.rbac.watchNamespaces" }}
-{{- join "," (include "greeter.rbac.settings" . | fromJson).watched }}
+{{- join "," (include "greeter.rbac.settings.a4d7e1" . | fromJson).watched }}
 {{- end }}
 
 {{- /* The values, checked and with their defaults, as JSON. In a list of namespaces "" is the whole cluster. */}}
-{{- define "greeter.rbac.settings" }}
+{{- define "greeter.rbac.settings.a4d7e1" }}
 {{- include "greeter.rbac.expect" (list "map" "rbac" $.Values.rbac) }}
 {{- $values := $.Values.rbac | default dict }}
 {{- $rbac := dict }}
@@ -104,7 +104,9 @@ namespace: {{ quote . }}
   {{- end }}
   {{- with $merged }}
 {{ $field }}:
-    {{- toYaml . | nindent 2 }}
+    {{- range $key, $value := . }}
+  {{ toYaml $key }}: {{ toJson $value }}
+    {{- end }}
   {{- end }}
 {{- end }}
 {{- end }}
