@@ -31,6 +31,9 @@ func printSummary(w io.Writer, p *project.Project, rendering *project.Rendering,
 		}
 		places.print(w)
 	}
+	if nested := p.NestedModules(); len(nested) > 0 {
+		fmt.Fprintf(w, "this includes markers of the nested modules %s; exclude them if they are other programs\n", strings.Join(nested, ", "))
+	}
 	for _, name := range slices.Sorted(maps.Keys(rendering.Evaluated)) {
 		fmt.Fprintf(w, "%s: %s\n", name, describeInstallation(p.Policy, rendering.Evaluated[name]))
 	}

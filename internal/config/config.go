@@ -12,7 +12,7 @@ type File struct {
 	Version int `yaml:"version"`
 	// Name is the project's name, and the default release name. Default: the chart's name, else the module's last element.
 	Name string `yaml:"name"`
-	// Packages are the Go packages to read, as the go command spells them. Default: all of the module.
+	// Packages are the Go packages to read, as the go command spells them. Default: `./...` from the top of the module, which enters nested modules.
 	Packages []string `yaml:"packages"`
 	// Exclude lists globs of files and folders whose markers don't count. A glob with no slash matches a name at any depth.
 	Exclude []string `yaml:"exclude"`

@@ -166,6 +166,24 @@ func (p *Project) configPatterns(texts []string, role string, key ...string) []l
 	return patterns
 }
 
+// NestedModules returns the modules below the project's own whose markers count
+// only because the default packages enter them, as controller-gen's ./... does.
+func (p *Project) NestedModules() []string {
+	if len(p.options.Packages) > 0 || p.Config.Packages != nil || load.ModuleRoot(p.Root) != p.Root {
+		return nil
+	}
+	folders, modules := map[string]bool{}, map[string]bool{}
+	for _, marker := range p.loaded.Markers {
+		if folder := path.Dir(marker.Position.File); !folders[folder] && len(marker.Claims) == 0 {
+			folders[folder] = true
+			if module := load.ModuleRoot(load.Abs(p.Dir, folder)); module != p.Root {
+				modules[p.Rel(module)] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(modules))
+}
+
 func (p *Project) hasCRDRoles() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(p.Config.Roles)), func(r config.Role) bool { return r.CRDs != "" })
 }
