@@ -14,6 +14,7 @@ import (
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/load"
 	"github.com/rbacgen/rbacgen/internal/output"
+	"github.com/rbacgen/rbacgen/markers"
 )
 
 // Addition is a marker that Fix wrote.
@@ -30,6 +31,10 @@ func (r *Report) Fix(dir string) error {
 	for i, item := range r.Missing {
 		if item.home.File == "" {
 			return fmt.Errorf("no Go file of the role %s can take `%s`; add it by hand", item.Role, item.Marker)
+		}
+		// A log holds whatever a client sent.
+		if _, err := markers.Parse(item.Marker); err != nil {
+			return fmt.Errorf("%s: no marker can grant %q; suppress the finding, or fix the client", item.Positions[0], item.Permission)
 		}
 		if !slices.ContainsFunc(r.Missing[:i], func(earlier Item) bool { return earlier.Marker == item.Marker }) {
 			byFile[item.home.File] = append(byFile[item.home.File], item)

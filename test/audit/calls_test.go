@@ -27,7 +27,7 @@ const fixtures = "github.com/rbacgen/rbacgen/test/audit/testdata/"
 // TestCalls compares what is found on each line of a fixture with the line's "want" comment.
 // A verb in parentheses is used but not required.
 func TestCalls(t *testing.T) {
-	cases := []string{"client", "watches", "helpers", "wrappers", "clientgo", "dynamic", "manager", "remote", "unwired", "library/app"}
+	cases := []string{"client", "watches", "helpers", "wrappers", "clientgo", "dynamic", "manager", "remote", "unwired", "idioms", "library/app"}
 	plan := program.Plan{Project: []string{fixtures + "api/v1"}, Libraries: []string{fixtures + "library/certs"}}
 	for _, name := range cases {
 		plan.Project = append(plan.Project, fixtures+name)

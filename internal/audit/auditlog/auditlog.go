@@ -152,6 +152,10 @@ func (r *reader) take(e event) {
 		return
 	}
 	r.matched = true
+	if strings.Trim(e.Verb, "abcdefghijklmnopqrstuvwxyz") != "" {
+		r.findings.Errorf(r.pos, "no API server writes the verb %q; use the log as the server wrote it", e.Verb)
+		return
+	}
 	for _, request := range e.requests() {
 		request.Account, request.Position = account, r.pos
 		r.visit(request)

@@ -108,11 +108,12 @@ func TestEncodings(t *testing.T) {
 func TestBadLogs(t *testing.T) {
 	ours := line("demo:manager", getPod)
 	for log, want := range map[string]string{
-		ours + "oops\n" + ours:      "log:2: error: this line is not a JSON object",
-		"{\n  \"verb\": \"get\"\n}": "log:1: error: this line is not a JSON object",
-		`{"message":"wrapped"}`:     "log:1: error: this line is not an audit event",
-		line("a:b", getPod):         "pass --service-account with one that the log has, such as a/b",
-		"":                          "the log names no ServiceAccount at all",
+		ours + "oops\n" + ours:               "log:2: error: this line is not a JSON object",
+		"{\n  \"verb\": \"get\"\n}":          "log:1: error: this line is not a JSON object",
+		`{"message":"wrapped"}`:              "log:1: error: this line is not an audit event",
+		line("demo:manager", `"verb":"GET"`): `log:1: error: no API server writes the verb "GET"`,
+		line("a:b", getPod):                  "pass --service-account with one that the log has, such as a/b",
+		"":                                   "the log names no ServiceAccount at all",
 	} {
 		if _, _, err := read(log, manager); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", log, err, want)

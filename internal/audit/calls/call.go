@@ -14,6 +14,8 @@ type call struct {
 	args []set
 	// syntax is nil for the calls that a library makes.
 	syntax *ast.CallExpr
+	// dispatched holds the receivers that have been tried, as wrappers may embed one another.
+	dispatched map[*value]bool
 }
 
 // arg returns the i'th argument, or nothing if there is none.
@@ -121,6 +123,10 @@ func (f *frame) callValue(callee *value, sig *types.Signature, c call) []set {
 	switch {
 	case callee.literal != nil:
 		return f.enter(frameKey{fn: callee.literal, parent: callee.captured, typeArgs: callee.captured.typeArgs}, c.args, c.pos)
+	case callee.yields != nil:
+		f.write(&callee.yields[0], c.arg(0))
+		f.write(&callee.yields[1], c.arg(1))
+		return nil
 	case callee.receiver != nil:
 		return f.callMethod(set{callee.receiver}, callee.receiver.typ.Type, callee.declared, c)
 	case callee.declared == nil:
@@ -170,22 +176,20 @@ func (f *frame) callMethod(receivers set, t types.Type, method *types.Func, c ca
 	return results
 }
 
-// maxDispatchDepth ends the search through wrappers that embed the interface that they implement.
-const maxDispatchDepth = 6
-
 // dispatch calls an interface's method on each value behind it.
 func (f *frame) dispatch(receivers set, method *types.Func, c call) []set {
-	if f.dispatchDepth[c.pos] >= maxDispatchDepth {
-		return nil
+	if c.dispatched == nil {
+		c.dispatched = map[*value]bool{}
 	}
-	f.dispatchDepth[c.pos]++
-	defer func() { f.dispatchDepth[c.pos]-- }()
-
 	if len(receivers) == 0 {
 		f.noteStarved(method, c)
 	}
 	var results []set
 	for _, v := range receivers {
+		if c.dispatched[v] {
+			continue
+		}
+		c.dispatched[v] = true
 		if v.typ.shape != shapeInterface {
 			results = merge(results, f.callMethod(set{v}, v.typ.Type, method, c))
 			continue

@@ -123,7 +123,7 @@ func modelClientMethod(f *frame, c libraryCall) set {
 // patchVerb returns "apply" if the i'th argument asks for server-side apply.
 func (f *frame) patchVerb(c libraryCall, i int) string {
 	if c.syntax != nil && i < len(c.syntax.Args) {
-		if known := f.info.Types[c.syntax.Args[i]].Value; known != nil && strings.Contains(known.String(), "apply-patch") {
+		if patchType, _ := f.constantString(c.syntax.Args[i]); strings.Contains(patchType, "apply-patch") {
 			return "apply"
 		}
 	}
@@ -135,14 +135,14 @@ func (f *frame) patchVerb(c libraryCall, i int) string {
 
 // noteStarved records a client call whose client the analysis has lost sight of.
 func (f *frame) noteStarved(method *types.Func, c call) {
-	var verbs []string
+	r := request{pos: c.pos, starved: true}
 	if m := f.clientMethodOf(method); m != nil {
-		verbs = m.verbs
+		r.verbs, r.targets = m.verbs, c.arg(m.object)
 	} else if f.typedClientObject(f.typeOf(method.Signature().Recv().Type())) != nil {
-		verbs, _ = typedMethod(method.Name())
+		r.verbs, _ = typedMethod(method.Name())
 	}
-	if verbs != nil {
-		f.record(request{pos: c.pos, verbs: verbs, doubt: "no client is seen to reach this call"})
+	if r.verbs != nil {
+		f.record(r)
 	}
 }
 

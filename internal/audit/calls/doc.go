@@ -11,7 +11,7 @@
 // client, which are told apart by where they were made.
 //
 // The Kubernetes libraries aren't run. Small models stand in for them
-// (controllerruntime.go, clientgo.go, schema.go) and record the requests.
+// (controllerruntime.go, clientgo.go, schema.go, standard.go) and record the requests.
 //
 // The package works on syntax and go/types, not on SSA, so that it can go on
 // where some types are missing.

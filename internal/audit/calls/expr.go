@@ -125,6 +125,9 @@ func (f *frame) evalSelector(e *ast.SelectorExpr) set {
 	case types.MethodVal:
 		method := traits{typ: f.funcType, declared: selection.Obj().(*types.Func)}
 		return f.eval(e.X).flatMap(func(receiver *value) set {
+			if receiver.receiver != nil {
+				return nil // f = f.method could go on without end
+			}
 			method.receiver = receiver
 			return f.one(method)
 		})
@@ -138,12 +141,24 @@ func (f *frame) evalBinary(e *ast.BinaryExpr) set {
 	if e.Op != token.ADD {
 		return nil
 	}
+	return f.concat(left, right)
+}
+
+// concat joins strings. The result is unknown if either is, since unknown is in no name.
+func (a *analysis) concat(left, right set) set {
 	if len(left) > 1 && len(right) > 1 {
-		return f.text(unknown)
+		return a.text(unknown)
 	}
 	return left.flatMap(func(l *value) set {
-		return right.flatMap(func(r *value) set { return f.text(l.text + r.text) })
+		return right.flatMap(func(r *value) set { return a.text(l.text + r.text) })
 	})
+}
+
+func (f *frame) constantString(e ast.Expr) (string, bool) {
+	if known := f.info.Types[e].Value; known != nil && known.Kind() == constant.String {
+		return constant.StringVal(known), true
+	}
+	return "", false
 }
 
 func (f *frame) evalComposite(e *ast.CompositeLit) set {

@@ -107,16 +107,15 @@ type analysis struct {
 	globals    map[*types.Var]*cell
 	fields     map[fieldKey]*cell
 	everyField map[*types.Var]*cell
-	kinds      map[*value]*kindCells
+	kinds      map[[2]token.Pos]*kindCells
 	vacancies  []vacancy
 
 	// The cache's options.
 	uncached           set
 	cachesUnstructured bool
 
-	frames        map[frameKey]*frame
-	queue         []*frame
-	dispatchDepth map[token.Pos]int
+	frames map[frameKey]*frame
+	queue  []*frame
 }
 
 // Find returns the API requests that the program can make.
@@ -141,7 +140,7 @@ func Find(p Program) Result {
 func newAnalysis(catalog *kinds.Catalog) *analysis {
 	a := &analysis{
 		catalog:        catalog,
-		models:         indexModels(schemaModels, controllerRuntimeModels, clientGoModels),
+		models:         indexModels(standardModels, schemaModels, controllerRuntimeModels, clientGoModels),
 		sources:        map[string]*packages.Package{},
 		project:        map[*packages.Package]bool{},
 		generated:      map[string]bool{},
@@ -159,9 +158,8 @@ func newAnalysis(catalog *kinds.Catalog) *analysis {
 		globals:        map[*types.Var]*cell{},
 		fields:         map[fieldKey]*cell{},
 		everyField:     map[*types.Var]*cell{},
-		kinds:          map[*value]*kindCells{},
+		kinds:          map[[2]token.Pos]*kindCells{},
 		frames:         map[frameKey]*frame{},
-		dispatchDepth:  map[token.Pos]int{},
 	}
 	a.stringType = a.typeOf(types.Typ[types.String])
 	a.funcType = a.typeOf(noSignature)

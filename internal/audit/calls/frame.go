@@ -46,6 +46,7 @@ type frame struct {
 	args    []set
 	vars    map[*types.Var]*cell
 	results []cell
+	yields  map[*ast.RangeStmt]*[2]cell
 
 	// latest holds the variables whose last assignment is certain at the current statement.
 	latest map[*types.Var]set

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -16,8 +17,8 @@ type fieldKey struct {
 
 // A vacancy is a field or package variable that was empty when it was read.
 type vacancy struct {
-	cell *cell
-	typ  *typeInfo
+	cells []*cell
+	typ   *typeInfo
 }
 
 // allocate returns a new struct of type t.
@@ -117,15 +118,16 @@ func (f *frame) loadField(structs set, of *typeInfo, fields *types.Struct, i int
 		return f.anyOf(t)
 	}
 	field = field.Origin()
+	everywhere := cellOf(f.everyField, field)
+	shared := cellOf(f.fields, fieldKey{nil, field})
+	if len(structs) > 0 {
+		f.await(t, everywhere, shared)
+	}
 	return f.conform(structs.flatMap(func(v *value) set {
 		if v.made == token.NoPos {
-			return f.readOrAwait(cellOf(f.everyField, field), t)
+			return f.read(everywhere)
 		}
-		shared := f.read(cellOf(f.fields, fieldKey{nil, field}))
-		if len(shared) > 0 {
-			return shared.union(f.read(cellOf(f.fields, fieldKey{v, field})))
-		}
-		return f.readOrAwait(cellOf(f.fields, fieldKey{v, field}), t)
+		return f.read(shared).union(f.read(cellOf(f.fields, fieldKey{v, field})))
 	}), t)
 }
 
@@ -134,13 +136,13 @@ func isDecoded(tag string) bool {
 	return strings.Contains(tag, `json:"`) || strings.Contains(tag, `yaml:"`)
 }
 
-// readOrAwait reads a cell that code out of sight may be the one to set.
-func (f *frame) readOrAwait(c *cell, t *typeInfo) set {
+// await notes that code out of sight may be the one to set these cells, if the first stays empty.
+func (a *analysis) await(t *typeInfo, cells ...*cell) {
 	// A function that is never set is a hook for tests.
-	if len(c.values) == 0 && len(c.readers) == 0 && t.shape != shapeFunc {
-		f.vacancies = append(f.vacancies, vacancy{c, t})
+	if first := cells[0]; len(first.values) == 0 && !first.awaited && t.shape != shapeFunc {
+		first.awaited = true
+		a.vacancies = append(a.vacancies, vacancy{slices.Clone(cells), t})
 	}
-	return f.read(c)
 }
 
 // fillVacancies lets the cells that nothing has set hold any value of their type.
@@ -148,10 +150,13 @@ func (a *analysis) fillVacancies() {
 	for len(a.vacancies) > 0 {
 		next := a.vacancies[0]
 		a.vacancies = a.vacancies[1:]
-		if len(next.cell.values) == 0 {
-			a.write(next.cell, a.anyOf(next.typ))
-			a.settle()
+		if len(next.cells[0].values) > 0 {
+			continue
 		}
+		for _, c := range next.cells {
+			a.write(c, a.anyOf(next.typ))
+		}
+		a.settle()
 	}
 }
 
@@ -174,10 +179,10 @@ func (f *frame) storeField(structs set, of *typeInfo, field *types.Var, values s
 	t := f.typeOf(field.Type())
 	switch {
 	case len(values) == 0, t.shape == shapePlain, of.isObject && of.shape != shapeUnstructured:
+	case of.shape == shapeUnstructured && field.Name() == "TypeMeta":
+		f.setKind(structs, values)
 	case of.shape == shapeUnstructured:
-		if field.Name() == "TypeMeta" {
-			f.setKind(structs, values)
-		}
+		f.setContent(structs, values)
 	case f.sources[field.Pkg().Path()] == nil:
 		f.escape(values, t, pos)
 	default:
@@ -196,7 +201,9 @@ func (f *frame) loadGlobal(v *types.Var) set {
 	t := f.typeOf(v.Type())
 	if initializer := f.initializers[v]; initializer != nil {
 		f.enter(frameKey{fn: initializer}, nil, v.Pos())
-		return f.readOrAwait(cellOf(f.globals, v), t)
+		c := cellOf(f.globals, v)
+		f.await(t, c)
+		return f.read(c)
 	}
 	if t.is(schemaPkg, "GroupVersion") {
 		if group, ok := f.catalog.Group(v.Pkg().Path()); ok {

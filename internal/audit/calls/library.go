@@ -175,13 +175,14 @@ func isForeign(pkg string) bool {
 	return strings.Contains(host, ".") && !within(pkg, ctrlPkg, clientGoPkg, "k8s.io/apimachinery", "k8s.io/utils", "k8s.io/klog", "github.com/go-logr")
 }
 
-// forgetPointees allows for a library that sets a string through a pointer, as flag.StringVar does.
+// forgetPointees allows for a library that sets a string or an option through a pointer, as flag.StringVar does.
 func (f *frame) forgetPointees(c libraryCall) {
 	if c.syntax == nil {
 		return
 	}
 	for _, arg := range c.syntax.Args {
 		if address, ok := arg.(*ast.UnaryExpr); ok && address.Op == token.AND {
+			f.configure(address.X, arg, nil)
 			if t := f.typeOfExpr(address.X); t.shape == shapeString || t.shape == shapeSchema {
 				f.assign(address.X, f.anyOf(t), false)
 			}

@@ -25,6 +25,8 @@ type request struct {
 
 	// doubt says why the request can't be resolved, if that is clear already.
 	doubt string
+	// starved marks a call that no client reaches in this frame.
+	starved bool
 }
 
 func (f *frame) record(r request) {

@@ -15,6 +15,8 @@ import (
 type resolver struct {
 	*analysis
 	callers map[*frame][]edge
+	// served holds the targets for which some frame brings a client to each call.
+	served map[token.Pos]set
 
 	uses       map[Use]bool
 	unresolved map[Unresolved]bool
@@ -23,10 +25,18 @@ type resolver struct {
 
 func (a *analysis) resolve(roots []*frame) Result {
 	r := resolver{
-		analysis: a, callers: map[*frame][]edge{},
+		analysis: a, callers: map[*frame][]edge{}, served: map[token.Pos]set{},
 		uses: map[Use]bool{}, unresolved: map[Unresolved]bool{}, elsewhere: map[Site]bool{},
 	}
-	for _, f := range r.walk(roots) {
+	live := r.walk(roots)
+	for _, f := range live {
+		for _, req := range f.requests {
+			if !req.starved {
+				r.served[req.pos] = r.served[req.pos].union(req.targets)
+			}
+		}
+	}
+	for _, f := range live {
 		for _, req := range f.requests {
 			r.add(f, req)
 		}
@@ -74,6 +84,10 @@ func (r *resolver) add(f *frame, req request) {
 	case req.client != nil && req.client.remote:
 		for _, site := range r.sites(f, req.pos, nil) {
 			r.elsewhere[site] = true
+		}
+	case req.starved:
+		if served, ok := r.served[req.pos]; !ok || len(served.union(req.targets)) > len(served) {
+			r.doubt(f, req, nil, "no client is seen to reach this call")
 		}
 	case len(req.targets) > 0:
 		for _, target := range req.targets {
@@ -230,7 +244,7 @@ func (a *analysis) kindOfType(t *typeInfo) (kinds.Kind, bool) {
 	if isApply {
 		return a.catalog.Applied(t.pkg, name)
 	}
-	if t.shape != shapePlain || t.methodSet()["DeepCopyObject"] == nil {
+	if t.shape != shapePlain || !t.isObject {
 		return kinds.Kind{}, false
 	}
 	for field := range structOf(t.Type).Fields() {

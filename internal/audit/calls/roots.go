@@ -46,11 +46,14 @@ func (a *analysis) runAll(functions []*function) []*frame {
 		}
 		done = len(closures) == 0
 	}
-	return slices.DeleteFunc(roots, func(root *frame) bool { return root.fn.called && turns[root.fn] != turnInit && !root.isOnlyCaller() })
+	// A function that found a caller after its turn no longer needs the run with unknown arguments.
+	return slices.DeleteFunc(roots, func(root *frame) bool {
+		return root.fn.called && turns[root.fn] != turnInit && !root.isRecursive()
+	})
 }
 
-// isOnlyCaller reports whether the frame may be what led to its own function's being called.
-func (f *frame) isOnlyCaller() bool {
+// isRecursive reports whether the frame leads to a call of its own function.
+func (f *frame) isRecursive() bool {
 	seen := map[*frame]bool{}
 	var reaches func(from *frame) bool
 	reaches = func(from *frame) bool {

@@ -39,7 +39,8 @@ var schemaModels = modelTable{
 	clientPkg + "/apiutil": {"GVKForObject": modelKindOfArg},
 	clientPkg:              {"GroupVersionKindFor": modelKindOfArg},
 	runtimePkg: {
-		"ObjectKinds": modelKindOfArg,
+		"ObjectKinds":    modelKindOfArg,
+		"ToUnstructured": passArg(0),
 		"New": func(f *frame, c libraryCall) set {
 			made := f.one(traits{typ: f.result(c), made: c.pos, madeFor: f.site})
 			f.setKind(made, c.arg(0))
@@ -128,10 +129,12 @@ func (f *frame) assignSchemaField(target ast.Expr, field string, values set) {
 type kindCells struct{ whole, groups, kinds cell }
 
 func (a *analysis) kindCellsOf(v *value) *kindCells {
-	if a.kinds[v] == nil {
-		a.kinds[v] = new(kindCells)
+	// An object stays the same when it is asserted to another type.
+	origin := [2]token.Pos{v.made, v.madeFor}
+	if a.kinds[origin] == nil {
+		a.kinds[origin] = new(kindCells)
 	}
-	return a.kinds[v]
+	return a.kinds[origin]
 }
 
 // hasOwnKind reports whether v is an object that was made in sight and whose kind isn't its type.
@@ -177,6 +180,15 @@ func (f *frame) kindFromContent(made set, object *ast.CompositeLit) {
 	}
 }
 
+// setContent gives unstructured objects the kinds of the typed ones that content was converted from.
+func (f *frame) setContent(objects, content set) {
+	for _, v := range content {
+		if v.typ.isObject {
+			f.setKind(objects, f.kindsOf(set{v}, f.kindType))
+		}
+	}
+}
+
 // kindsOf returns the groups and kinds of objects, as values of type t.
 func (f *frame) kindsOf(objects set, t *typeInfo) set {
 	return objects.flatMap(func(v *value) set {
@@ -205,6 +217,9 @@ func (f *frame) callObjectMethod(receivers set, method *types.Func, c call) ([]s
 		return []set{f.kindsOf(receivers, f.typeOf(results.At(0).Type()))}, true
 	case name == "SetGroupVersionKind":
 		f.setKind(receivers, c.arg(0))
+		return nil, true
+	case name == "SetUnstructuredContent":
+		f.setContent(receivers, c.arg(0))
 		return nil, true
 	case name == "SetKind", name == "SetAPIVersion":
 		f.setKindPart(receivers, strings.TrimPrefix(name, "Set"), c.arg(0))

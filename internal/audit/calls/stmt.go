@@ -116,25 +116,42 @@ func (f *frame) execDecl(decl *ast.GenDecl) {
 func (f *frame) execRange(s *ast.RangeStmt) {
 	elements := f.eval(s.X)
 	f.latest = nil
-	ranged := f.typeArgs.apply(f.info.TypeOf(s.X))
-	for _, target := range []ast.Expr{s.Key, s.Value} {
-		if target == nil || ranged == nil {
-			continue
-		}
-		values := elements
+	values := [2]set{elements, elements}
+	if ranged := f.typeArgs.apply(f.info.TypeOf(s.X)); ranged != nil {
 		switch over := ranged.Underlying().(type) {
 		case *types.Map:
-			if target == s.Key && isBasic(over.Key()) {
-				values = f.anyOf(f.typeOfExpr(target))
+			if isBasic(over.Key()) {
+				values[0] = f.anyOf(f.typeOf(over.Key()))
 			}
 		case *types.Signature:
-			// What an iterator yields isn't followed, but its body makes requests all the same.
-			f.escape(elements, f.typeOf(over), s.X.Pos())
-			values = f.anyOf(f.typeOfExpr(target))
+			values = f.iterate(s, elements, over)
 		}
-		f.assign(target, f.conform(values, f.typeOfExpr(target)), true)
+	}
+	for i, target := range []ast.Expr{s.Key, s.Value} {
+		if target != nil {
+			f.assign(target, f.conform(values[i], f.typeOfExpr(target)), true)
+		}
 	}
 	f.branch(s.Body)
+}
+
+// iterate calls the functions that a loop ranges over, and returns what they yield.
+func (f *frame) iterate(loop *ast.RangeStmt, iterators set, sig *types.Signature) [2]set {
+	if f.yields[loop] == nil {
+		if f.yields == nil {
+			f.yields = map[*ast.RangeStmt]*[2]cell{}
+		}
+		f.yields[loop] = new([2]cell)
+	}
+	yields := f.yields[loop]
+	for _, iterator := range iterators {
+		f.callValue(iterator, sig, call{pos: loop.X.Pos(), args: []set{f.one(traits{typ: f.funcType, yields: yields})}})
+		if iterator.literal == nil && (iterator.declared == nil || f.declared[iterator.declared.Origin()] == nil) {
+			f.write(&yields[0], f.anyOf(f.typeOfExpr(loop.Key)))
+			f.write(&yields[1], f.anyOf(f.typeOfExpr(loop.Value)))
+		}
+	}
+	return [2]set{f.read(&yields[0]), f.read(&yields[1])}
 }
 
 func (f *frame) execTypeSwitch(s *ast.TypeSwitchStmt) {

@@ -16,7 +16,7 @@ const (
 	shapeSchema                    // a group with a kind or resource
 	shapeUnstructured              // an object whose kind is set at run time
 	shapeHolder                    // a struct that holds an object or a client
-	shapeHandle                    // a concrete client or its configuration
+	shapeHandle                    // a library's struct that stands for something, such as a client
 	shapeInterface
 	shapeFunc
 	shapeMap // a map whose keys are followed as well as its elements
@@ -112,7 +112,7 @@ func (a *analysis) structShape(t *typeInfo, fields *types.Struct) shape {
 	case t.isObject, strings.HasSuffix(t.name, applySuffix):
 		return shapePlain
 	case t.pkg != "" && a.sources[t.pkg] == nil:
-		if strings.HasSuffix(t.name, "Client") || t.name == "Clientset" || within(t.pkg, restPkg, clientcmdPkg) {
+		if strings.HasSuffix(t.name, "Client") || t.name == "Clientset" || t.is("reflect", "Value") || within(t.pkg, restPkg, clientcmdPkg) {
 			return shapeHandle
 		}
 		return shapePlain

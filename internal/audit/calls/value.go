@@ -10,8 +10,11 @@ import (
 // unknown stands for a string that isn't a constant. No group or kind is spelled so.
 const unknown = "?"
 
-// maxStrings is how many strings a cell holds before it gives up on further ones.
-const maxStrings = 48
+// How many values a cell holds before it gives up on further strings, and on further kinds and resources.
+const (
+	maxStrings = 48
+	maxSchemas = 256
+)
 
 // A value is one thing that an expression may be. Pointers, slices, maps and
 // channels aren't modelled: each stands for its elements.
@@ -40,6 +43,11 @@ type traits struct {
 	declared *types.Func
 	typeArgs *binding
 	receiver *value
+	// yields holds the loop variables, if the function is the body of a range loop.
+	yields *[2]cell
+
+	// reflected is what a reflect.Type or reflect.Value is of.
+	reflected *value
 
 	// The rest describes clients.
 	reads       readMode
@@ -148,6 +156,8 @@ type cell struct {
 	readers []*frame
 	// escaped marks a local variable that is also set from outside its frame.
 	escaped bool
+	// awaited marks a cell that has been noted as a vacancy.
+	awaited bool
 }
 
 func (f *frame) read(c *cell) set {
@@ -158,8 +168,14 @@ func (f *frame) read(c *cell) set {
 }
 
 func (a *analysis) write(c *cell, s set) {
-	if len(c.values) >= maxStrings && len(s) > 0 && s[0].typ.shape == shapeString {
-		s = a.text(unknown)
+	if len(c.values) >= maxStrings {
+		// A loop can make new names without end.
+		s = s.flatMap(func(v *value) set {
+			if !c.values.has(v) && (v.typ.shape == shapeString || v.typ.shape == shapeSchema && len(c.values) >= maxSchemas) {
+				return a.anyOf(v.typ)
+			}
+			return set{v}
+		})
 	}
 	grown := c.values.union(s)
 	if len(grown) == len(c.values) {

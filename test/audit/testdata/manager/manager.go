@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"flag"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -15,6 +16,7 @@ func start(ctx context.Context, elect bool) {
 		Client:         client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
 	}
 	options.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization // want subjectaccessreviews.authorization.k8s.io: create; tokenreviews.authentication.k8s.io: create
+	flag.BoolVar(&options.LeaderElection, "elect", false, "")                   // want events: create patch; leases.coordination.k8s.io: create get update
 	mgr, _ := ctrl.NewManager(ctrl.GetConfigOrDie(), options)
 	ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{LeaderElection: false})
 
