@@ -204,12 +204,18 @@ func blockingOwner(pos token.Pos, owners set) request {
 	}
 }
 
-// recordOwner handles an OwnerReference literal. Whether its pointer is to true isn't
-// followed, so it explains a grant and doesn't call for one.
+// recordOwner handles an OwnerReference literal. Unless it plainly blocks deletion,
+// as with ptr.To(true), it explains a grant and doesn't call for one.
 func (f *frame) recordOwner(e *ast.CompositeLit, fields map[string]set) {
-	if _, ok := fields["BlockOwnerDeletion"]; ok {
-		r := blockingOwner(e.Pos(), f.schemaFromFields(f.kindType, fields))
-		r.need = Tolerated
+	for _, element := range e.Elts {
+		pair, ok := element.(*ast.KeyValueExpr)
+		if !ok || types.ExprString(pair.Key) != "BlockOwnerDeletion" {
+			continue
+		}
+		r := blockingOwner(pair.Pos(), f.schemaFromFields(f.kindType, fields))
+		if !strings.HasSuffix(types.ExprString(pair.Value), "(true)") {
+			r.need = Tolerated
+		}
 		f.record(r)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
@@ -66,6 +67,15 @@ func helpers(ctx context.Context, mgr ctrl.Manager, owner *zoov1.Pony) {
 	controllerutil.CreateOrPatch(ctx, c, service, nil) // want services/status: (patch); services: create (get) list patch watch
 	controllerutil.SetOwnerReference(owner, service, mgr.GetScheme())
 	controllerutil.AddFinalizer(owner, "example.com/keep")
+}
+
+func owners(kind string, block *bool) []metav1.OwnerReference {
+	return []metav1.OwnerReference{
+		{APIVersion: "batch/v1", Kind: "Job", BlockOwnerDeletion: new(true)}, // want jobs.batch/finalizers: update
+		{APIVersion: "batch/v1", Kind: "Job", BlockOwnerDeletion: block},     // want jobs.batch/finalizers: (update)
+		{APIVersion: "batch/v1", Kind: kind, BlockOwnerDeletion: new(true)},  // want unresolved: update
+		{APIVersion: "batch/v1", Kind: "Job"},
+	}
 }
 
 func reassigned(ctx context.Context, c client.Client, maybe bool) {
