@@ -35,7 +35,7 @@ func Code(ctx context.Context, in Input) (*Report, error) {
 	}
 
 	in.progress("compiling dependencies")
-	loaded, err := module.Load(ctx, plans, func(files int) { in.progress(fmt.Sprintf("type-checking: %d files", files)) })
+	loaded, err := module.Load(ctx, plans, func(files int) { in.progress("type-checking: " + count(files, "file")) })
 	if err != nil {
 		return nil, err
 	}

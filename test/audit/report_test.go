@@ -83,20 +83,22 @@ func TestRoles(t *testing.T) {
 		// The role "lender" has the same subject, and grants what this one needs.
 		"borrower": {body: deletePod},
 	}
-	archive := source("lender", `// +rbac:groups="",resources=pods,verbs=delete`, "") +
-		source("people", `// +rbac:groups="",resources=pods,verbs=get,roleName=people`, "")
-	config := `-- rbacgen.yaml --
+	files := []string{
+		source("lender", `// +rbac:groups="",resources=pods,verbs=delete`, ""),
+		source("people", `// +rbac:groups="",resources=pods,verbs=get,roleName=people`, ""),
+	}
+	config := []string{`-- rbacgen.yaml --
 version: 1
 suppress: [{check: audit-missing, resource: pods, path: suppressed, reason: never reached}]
 roles:
   lender: {packages: [./lender], subjects: [{sameAs: borrower}]}
-`
+`}
 	for name, test := range cases {
-		archive += source(name, test.markers, test.body)
-		config += fmt.Sprintf("  %[1]s: {packages: [./%[1]s], subjects: [{serviceAccount: %[1]s}]}\n", name)
+		files = append(files, source(name, test.markers, test.body))
+		config = append(config, fmt.Sprintf("  %[1]s: {packages: [./%[1]s], subjects: [{serviceAccount: %[1]s}]}\n", name))
 	}
 
-	report := subject.Audit(t, subject.New(t, archive+config), 1)
+	report := subject.Audit(t, subject.New(t, strings.Join(append(files, config...), "")), 1)
 	for name, test := range cases {
 		if got, want := lists(report, name), [3]string{test.missing, test.unused, test.unresolved}; got != want {
 			t.Errorf("%s: missing, unused and unresolved are %q, want %q", name, got, want)

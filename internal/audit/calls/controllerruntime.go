@@ -24,8 +24,8 @@ var controllerRuntimeModels = modelTable{
 	anywhereInCtrl:         {"GetInformer GetInformerForKind IndexField": modelWatch(1)},
 	clientPkg: {
 		"New NewWithWatch": modelClient(readsDirect),
-		"NewNamespacedClient NewDryRunClient WithFieldOwner WithFieldValidation": passArg(0),
-		"ApplyConfigurationFromUnstructured":                                     passArg(0),
+		"NewNamespacedClient NewDryRunClient WithFieldOwner WithFieldValidation": modelPassThrough,
+		"ApplyConfigurationFromUnstructured":                                     modelPassThrough,
 
 		"Status":      func(f *frame, c libraryCall) set { return f.subresourceClient(c, f.text("status")) },
 		"SubResource": func(f *frame, c libraryCall) set { return f.subresourceClient(c, c.arg(0)) },
@@ -33,7 +33,7 @@ var controllerRuntimeModels = modelTable{
 			return f.one(traits{typ: f.result(c), verb: f.patchVerb(c, 0)})
 		},
 	},
-	clientPkg + "/interceptor": {"NewClient": passArg(0)},
+	clientPkg + "/interceptor": {"NewClient": modelPassThrough},
 	ctrlPkg + "/pkg/builder": {
 		"For Owns Watches WatchesMetadata": func(f *frame, c libraryCall) set {
 			// A webhook is sent its objects, and a source is counted where it is made.

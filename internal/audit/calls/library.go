@@ -201,9 +201,9 @@ func (s set) orNothingYet() set {
 	return s
 }
 
-// passArg models a function that returns its i'th argument, or a wrapper that acts like it.
-func passArg(i int) model {
-	return func(_ *frame, c libraryCall) set { return c.arg(i).orNothingYet() }
+// modelPassThrough models a function that returns its first argument, or something that acts like it.
+func modelPassThrough(_ *frame, c libraryCall) set {
+	return c.arg(0).orNothingYet()
 }
 
 // modelOtherServer models a function that returns a fake client, or the credentials in a kubeconfig.

@@ -40,7 +40,7 @@ var schemaModels = modelTable{
 	clientPkg:              {"GroupVersionKindFor": modelKindOfArg},
 	runtimePkg: {
 		"ObjectKinds":    modelKindOfArg,
-		"ToUnstructured": passArg(0),
+		"ToUnstructured": modelPassThrough,
 		"New": func(f *frame, c libraryCall) set {
 			made := f.one(traits{typ: f.result(c), made: c.pos, madeFor: f.site})
 			f.setKind(made, c.arg(0))
