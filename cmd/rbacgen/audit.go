@@ -14,6 +14,7 @@ import (
 	"github.com/rbacgen/rbacgen/internal/audit/auditlog"
 	"github.com/rbacgen/rbacgen/internal/load"
 	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/internal/sarif"
 )
 
 type auditFlags struct {
@@ -140,5 +141,5 @@ func (f *auditFlags) print(w io.Writer, report *audit.Report) error {
 	case formatJSON:
 		return printJSON(w, report)
 	}
-	return printJSON(w, report.SARIF(f.strict))
+	return printJSON(w, sarif.New("rbacgen audit", audit.Rules, fromRepositoryTop(f.input.Dir, report.Findings(f.strict))))
 }

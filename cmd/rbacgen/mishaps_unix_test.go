@@ -23,11 +23,11 @@ type twoWayProject struct {
 func newTwoWayProject(t *testing.T) *twoWayProject {
 	t.Helper()
 	p := &twoWayProject{dir: t.TempDir()}
-	config := "version: 1\nhelm: chart\nyaml: out\nroles:\n"
+	config := []byte("version: 1\nhelm: chart\nyaml: out\nroles:\n")
 	for role := range 30 {
-		config += fmt.Sprintf("  r%d: {subjects: {sameAs: manager}, rules: {groups: apps, resources: deployments, verbs: get}}\n", role)
+		config = fmt.Appendf(config, "  r%d: {subjects: {sameAs: manager}, rules: {groups: apps, resources: deployments, verbs: get}}\n", role)
 	}
-	writeFile(t, filepath.Join(p.dir, "rbacgen.yaml"), config)
+	writeFile(t, filepath.Join(p.dir, "rbacgen.yaml"), string(config))
 	writeFile(t, filepath.Join(p.dir, "chart", "Chart.yaml"), "name: demo\n")
 	for _, version := range []struct {
 		account string

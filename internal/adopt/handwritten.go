@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/manifest"
@@ -150,13 +151,13 @@ func notGenerated(role *manifest.Role, binding manifest.Binding, objects []insta
 		bound := slices.ContainsFunc(objects, func(b install.Object) bool { return b.Role == o.Role && len(b.Subjects) > 0 })
 		if bound && (o.Namespace == "" || o.Namespace == namespace) {
 			for _, rule := range o.Rules {
-				generated = slices.AppendSeq(generated, policy.Permissions(policy.MarkerOf(rule)))
+				generated = append(generated, access.Expand(rule)...)
 			}
 		}
 	}
 	var missing []string
 	for _, rule := range role.Rules {
-		for p := range policy.Permissions(policy.MarkerOf(rule.PolicyRule)) {
+		for _, p := range access.Expand(rule.PolicyRule) {
 			name := p.URL + p.Resource
 			if !slices.Contains(missing, name) && !slices.ContainsFunc(generated, func(g policy.Permission) bool { return g.Covers(p) }) {
 				missing = append(missing, name)

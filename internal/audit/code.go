@@ -219,7 +219,7 @@ func (a *actor) unresolvedItems(unresolved []calls.Unresolved) []Item {
 	}
 	var items []Item
 	for k, positions := range via {
-		if !a.isSuppressed(CheckUnresolved, policy.Permission{}, k.position) {
+		if !a.isSuppressed(diag.AuditUnresolved, policy.Permission{}, k.position) {
 			items = append(items, Item{
 				Role: a.name, Permission: policy.Permission{Verb: k.verb}, Positions: []diag.Position{k.position}, Note: k.why,
 				Via: slices.DeleteFunc(sortedPositions(positions), func(p diag.Position) bool { return p.File == "" }),

@@ -60,7 +60,7 @@ func (c *comparison) meet(allows func(policy.Grant) bool) bool {
 func (c *comparison) lack(n need) {
 	gaps := c.missing
 	switch bound := c.boundRoleFor(n.Permission); {
-	case n.level > calls.Possible, c.isSuppressed(CheckMissing, n.Permission, n.position):
+	case n.level > calls.Possible, c.isSuppressed(diag.AuditMissing, n.Permission, n.position):
 		return
 	case bound != "" && n.level != calls.Customary:
 		gaps, n.why = c.doubtful, "no marker grants it, but the bound role "+bound+" may"
@@ -111,7 +111,7 @@ func (c *comparison) item(p policy.Permission, g *gap) Item {
 func (c *comparison) report(r *Report, caveat func(policy.Permission) string) {
 	r.Missing = append(r.Missing, c.missingItems()...)
 	for p, g := range c.doubtful {
-		if c.missing[p] == nil && !c.isSuppressed(CheckUnresolved, p, g.positions[0]) {
+		if c.missing[p] == nil && !c.isSuppressed(diag.AuditUnresolved, p, g.positions[0]) {
 			r.Unresolved = append(r.Unresolved, c.item(p, g))
 		}
 	}
@@ -198,7 +198,7 @@ func (c *comparison) unusedItems() []Item {
 				continue
 			}
 			positions[grant.Permission] = append(positions[grant.Permission], source.Position)
-			if source.Reason != "" || c.isSuppressed(CheckUnused, grant.Permission, source.Position) {
+			if source.Reason != "" || c.isSuppressed(diag.AuditUnused, grant.Permission, source.Position) {
 				excused[grant.Permission] = true
 			}
 		}

@@ -142,15 +142,8 @@ func declarationStart(fset *token.FileSet, file *ast.File, line, end int) int {
 		if line < at(decl.Pos()).Line || line > at(decl.End()).Line {
 			continue
 		}
-		var doc *ast.CommentGroup
-		switch decl := decl.(type) {
-		case *ast.FuncDecl:
-			doc = decl.Doc
-		case *ast.GenDecl:
-			doc = decl.Doc
-		}
 		start := at(decl.Pos())
-		if doc != nil {
+		if doc := load.DocComment(decl); doc != nil {
 			start = at(doc.Pos())
 		}
 		if start.Column == 1 {

@@ -79,8 +79,8 @@ func (in *Input) actors() ([]*actor, error) {
 	}
 	holder := audited(actors)
 	for _, role := range granted {
-		holder.grants = append(holder.grants, role.grants()...)
-		holder.grantedFiles = append(holder.grantedFiles, in.Rel(role.path))
+		holder.grants = append(holder.grants, grantsOf(role)...)
+		holder.grantedFiles = append(holder.grantedFiles, role.Position.File)
 	}
 	return actors, nil
 }

@@ -14,13 +14,6 @@ import (
 	"github.com/rbacgen/rbacgen/internal/policy"
 )
 
-// The names of the three lists as checks, for SARIF and for suppressions.
-const (
-	CheckMissing    = "audit-missing"
-	CheckUnused     = "audit-unused"
-	CheckUnresolved = "audit-unresolved"
-)
-
 // Report is the outcome of an audit. Each list is sorted by role and permission.
 type Report struct {
 	// Missing holds what is needed and not granted.

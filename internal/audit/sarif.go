@@ -8,17 +8,18 @@ import (
 	"github.com/rbacgen/rbacgen/internal/sarif"
 )
 
-var rules = []sarif.Rule{
-	{Name: CheckMissing, Summary: "A permission is needed, and not granted.", Help: "Add the marker, or run `rbacgen audit --fix`."},
+// Rules describes the checks of [Report.Findings].
+var Rules = []sarif.Rule{
+	{Name: diag.AuditMissing, Summary: "A permission is needed, and not granted.", Help: "Add the marker, or run `rbacgen audit --fix`."},
 	{
-		Name: CheckUnused, Summary: "A permission is granted, and no use of it was found.",
+		Name: diag.AuditUnused, Summary: "A permission is granted, and no use of it was found.",
 		Help: "Unresolved calls or library code may still need it. Remove it, or give its marker a `reason`.",
 	},
-	{Name: CheckUnresolved, Summary: "It can't be told whether a request is granted.", Help: "Read the code, or run `rbacgen audit --events`."},
+	{Name: diag.AuditUnresolved, Summary: "It can't be told whether a request is granted.", Help: "Read the code, or run `rbacgen audit --events`."},
 }
 
-// SARIF returns the report for a code scanning service. Missing items are errors, and unused ones too if strict is set.
-func (r *Report) SARIF(strict bool) sarif.Log {
+// Findings returns the report for a code scanning service. Missing items are errors, and unused ones too if strict is set.
+func (r *Report) Findings(strict bool) diag.List {
 	var list diag.List
 	add := func(items []Item, check string, severity diag.Severity, describe func(Group) string) {
 		for _, g := range Groups(items) {
@@ -26,18 +27,18 @@ func (r *Report) SARIF(strict bool) sarif.Log {
 			list = append(list, diag.Finding{Position: g.Positions[0], Severity: severity, Check: check, Message: message})
 		}
 	}
-	add(r.Missing, CheckMissing, diag.Error, func(g Group) string {
+	add(r.Missing, diag.AuditMissing, diag.Error, func(g Group) string {
 		return fmt.Sprintf("the role %s lacks %s; add `%s`", g.Role, g.Summary(), g.Marker)
 	})
 	unused := diag.Warning
 	if strict {
 		unused = diag.Error
 	}
-	add(r.Unused, CheckUnused, unused, func(g Group) string {
+	add(r.Unused, diag.AuditUnused, unused, func(g Group) string {
 		return fmt.Sprintf("no use of %s was found for the role %s", g.Summary(), g.Role)
 	})
-	add(r.Unresolved, CheckUnresolved, diag.Warning, func(g Group) string {
+	add(r.Unresolved, diag.AuditUnresolved, diag.Warning, func(g Group) string {
 		return fmt.Sprintf("can't tell whether the role %s allows this: %s", g.Role, g.Summary())
 	})
-	return sarif.New("rbacgen audit", rules, list)
+	return list
 }

@@ -59,6 +59,10 @@ func Read(workingDir, dir string) (*Chart, error) {
 			return nil, yamlfile.Explain(name, data, err)
 		}
 	}
+	if c.Name == "" {
+		findings.Errorf(diag.Position{File: name}, "the chart has no name; add a line such as `name: operator`")
+		return nil, findings
+	}
 	if err := names.Project(c.Name); err != nil {
 		findings.Errorf(diag.Position{File: name}, "the chart's name: %v", err)
 		return nil, findings

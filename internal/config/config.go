@@ -56,7 +56,7 @@ type File struct {
 
 	// KubeVersion is the range of Kubernetes versions that lint checks against, as `>=1.29`. Default: the chart's `kubeVersion`.
 	KubeVersion string `yaml:"kubeVersion"`
-	// Suppress lists lint findings that are accepted.
+	// Suppress lists warnings, and findings of lint and audit, that are accepted.
 	Suppress []Suppression `yaml:"suppress"`
 
 	positions positions

@@ -66,6 +66,7 @@ var faults = map[string]string{
 	"name: a:b":                                          "2:1: error: name: \"a:b\" can't be part of a role name",
 	"---\nname: a":                                       "3:1: error: a second YAML document",
 	"helm:\n\tchart: a":                                  "3: error: not valid YAML: found character that cannot start any token; indent with spaces",
+	"name:\u00a0a\nhelm: b":                              "2: error: not valid YAML: could not find expected ':'; replace the no-break space",
 	"serviceAccount: {{ .A }}":                           "2:17: error: serviceAccount must be a string; put a template in quotes",
 	"serviceAccount: '{{ .Value.a }}'":                   "2:1: error: serviceAccount: in the template \"{{ .Value.a }}\": a chart has no .Value; did you mean `Values`?",
 	"serviceAccount: '{{ now }}'":                        `2:1: error: serviceAccount: in the template "{{ now }}": unknown function "now"`,

@@ -24,7 +24,6 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/load"
 	"github.com/rbacgen/rbacgen/internal/proptest"
-	"github.com/rbacgen/rbacgen/markers"
 )
 
 var someRules = rapid.SliceOfN(rapid.Custom(proptest.Rule), 1, 14)
@@ -34,7 +33,7 @@ func TestGrantsAreThePlainExpansionAndBytesAreControllerTools(t *testing.T) {
 	compared, faults := 0, 0
 	proptest.Check(t, func(t *rapid.T) {
 		rules := someRules.Draw(t, "rules")
-		source := sourceOf(rules)
+		source := proptest.Source(rules)
 		ours, want := manifest(t, dir, source), proptest.Grants{}
 		for _, r := range rules {
 			role := r.Namespace + " " + strings.TrimPrefix(r.RoleName, "manager")
@@ -68,20 +67,12 @@ func TestOrderAndSpreadChangeNothing(t *testing.T) {
 		rules := someRules.Draw(t, "rules")
 		var sources []string
 		for part := range slices.Chunk(rapid.Permutation(rules).Draw(t, "order"), rapid.IntRange(1, 5).Draw(t, "per file")) {
-			sources = append(sources, sourceOf(part))
+			sources = append(sources, proptest.Source(part))
 		}
-		if got, want := manifest(t, dir, sources...), manifest(t, dir, sourceOf(rules)); !bytes.Equal(got, want) {
+		if got, want := manifest(t, dir, sources...), manifest(t, dir, proptest.Source(rules)); !bytes.Equal(got, want) {
 			t.Fatalf("spread:\n%s\nin one file:\n%s", got, want)
 		}
 	})
-}
-
-func sourceOf(rules []markers.KubebuilderRule) string {
-	source := "package p\n\n"
-	for _, rule := range rules {
-		source += "// " + rule.String() + "\n"
-	}
-	return source
 }
 
 func manifest(t *rapid.T, dir string, sources ...string) []byte {

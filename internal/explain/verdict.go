@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/load"
@@ -177,8 +178,7 @@ func (j judge) inExtraRules(role *policy.Role, d Denial) bool {
 			continue
 		}
 		for _, r := range rules {
-			rule := markers.Rule{Groups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames, URLs: r.NonResourceURLs, Verbs: r.Verbs}
-			for p := range policy.Permissions(rule) {
+			for _, p := range access.Expand(r) {
 				if p.Covers(d.Permission) {
 					return true
 				}

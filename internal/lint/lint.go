@@ -109,6 +109,8 @@ func (l *linter) unusedSuppressions(all diag.List) (findings diag.List) {
 		pos := l.Config.Position("suppress", config.Index(i))
 		_, err := Lookup(s.Check)
 		switch {
+		case slices.Contains([]string{diag.AuditMissing, diag.AuditUnused, diag.AuditUnresolved}, s.Check):
+			// Only an audit can tell whether these are used.
 		case err != nil:
 			findings.Warnf(l.Config.Position("suppress", config.Index(i), "check"), unusedSuppression, "%v", err)
 		case s.Check == diag.ClusterScopedInRole || s.Check == unusedSuppression:

@@ -46,8 +46,10 @@ func placements(file *ast.File) map[token.Pos]placement {
 		return nil
 	}
 	for _, decl := range file.Decls {
-		for _, c := range docComment(decl) {
-			placed[c.Slash] = inDocComment
+		if doc := DocComment(decl); doc != nil {
+			for _, c := range doc.List {
+				placed[c.Slash] = inDocComment
+			}
 		}
 	}
 	collector := ctmarkers.Collector{Registry: &ctmarkers.Registry{}}
@@ -61,16 +63,13 @@ func placements(file *ast.File) map[token.Pos]placement {
 	return placed
 }
 
-func docComment(decl ast.Decl) []*ast.Comment {
-	var doc *ast.CommentGroup
+// DocComment returns a declaration's doc comment, or nil.
+func DocComment(decl ast.Decl) *ast.CommentGroup {
 	switch decl := decl.(type) {
 	case *ast.FuncDecl:
-		doc = decl.Doc
+		return decl.Doc
 	case *ast.GenDecl:
-		doc = decl.Doc
+		return decl.Doc
 	}
-	if doc == nil {
-		return nil
-	}
-	return doc.List
+	return nil
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	rbacv1 "k8s.io/api/rbac/v1"
-
 	"github.com/rbacgen/rbacgen/internal/scope"
 	"github.com/rbacgen/rbacgen/markers"
 )
@@ -104,11 +102,6 @@ func Permissions(rule markers.Rule) iter.Seq[Permission] {
 			}
 		}
 	}
-}
-
-// MarkerOf returns a rule of a manifest in the markers' form.
-func MarkerOf(r rbacv1.PolicyRule) markers.Rule {
-	return markers.Rule{Groups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames, URLs: r.NonResourceURLs, Verbs: r.Verbs}
 }
 
 // Resources returns each pair of a rule's groups and resources. The group core is "".

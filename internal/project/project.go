@@ -229,10 +229,10 @@ func (p *Project) Name() string {
 		return p.Chart.Name
 	}
 	prefix, _, _ := module.SplitPathVersion(load.ModulePath(p.Root))
-	return cmp.Or(asReleaseName(path.Base(prefix)), "operator")
+	return asReleaseName(path.Base(prefix))
 }
 
 func asReleaseName(name string) string {
 	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
-	return strings.Trim(name[:min(len(name), 53)], "-")
+	return cmp.Or(strings.Trim(name[:min(len(name), 53)], "-"), "operator")
 }

@@ -153,11 +153,11 @@ func (p *Project) crdFiles(findings *diag.List) []string {
 	var paths []string
 	for i, root := range roots {
 		root = p.Path(root)
-		real, err := filepath.EvalSymlinks(root)
+		resolved, err := filepath.EvalSymlinks(root)
 		if err == nil {
-			err = filepath.WalkDir(real, func(path string, entry fs.DirEntry, err error) error {
+			err = filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
 				isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
-				if err == nil && !entry.IsDir() && (isManifest || path == real) && !slices.Contains(paths, path) {
+				if err == nil && !entry.IsDir() && (isManifest || path == resolved) && !slices.Contains(paths, path) {
 					paths = append(paths, path)
 				}
 				return err

@@ -53,3 +53,12 @@ func Rule(t *rapid.T) markers.KubebuilderRule {
 	}
 	return rule
 }
+
+// Source returns a Go file that holds the markers.
+func Source[M markers.Marker](all []M) string {
+	source := []byte("package a\n\n")
+	for _, marker := range all {
+		source = append(source, "// "+marker.String()+"\n"...)
+	}
+	return string(source)
+}

@@ -44,14 +44,14 @@ func Foreign(objects []install.Object, home string) []install.Object {
 }
 
 func kustomizationOf(folder string, files []File) File {
-	text := yamlHeader + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:"
+	text := []byte(yamlHeader + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:")
 	if len(files) == 0 {
-		text += " []"
+		text = append(text, " []"...)
 	}
 	for _, file := range files {
-		text += "\n  - " + scalar(file.Name)
+		text = append(text, "\n  - "+scalar(file.Name)...)
 	}
-	return File{folder + "kustomization.yaml", []byte(text + "\n")}
+	return File{folder + "kustomization.yaml", append(text, '\n')}
 }
 
 // writeRestore moves an object back. Kustomize follows a ServiceAccount's new

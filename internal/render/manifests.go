@@ -8,7 +8,7 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/output"
-	"github.com/rbacgen/rbacgen/internal/policy"
+	"github.com/rbacgen/rbacgen/markers"
 )
 
 const yamlHeader = "# " + output.Header + "\n"
@@ -49,7 +49,8 @@ func writeObject(b *strings.Builder, o install.Object) {
 		b.WriteString("rules:\n")
 	}
 	for _, r := range o.Rules {
-		writeRule(b, policy.MarkerOf(r), scalar, scalar)
+		rule := markers.Rule{Groups: r.APIGroups, Resources: r.Resources, ResourceNames: r.ResourceNames, URLs: r.NonResourceURLs, Verbs: r.Verbs}
+		writeRule(b, rule, scalar, scalar)
 	}
 	if len(o.Subjects) > 0 {
 		fmt.Fprintf(b, "roleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: %s\n  name: %s\nsubjects:\n", o.RoleRef.Kind, scalar(o.RoleRef.Name))

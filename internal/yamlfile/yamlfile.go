@@ -124,20 +124,34 @@ func Explain(name string, data []byte, err error) error {
 	if match := lineNumber.FindStringSubmatch(message); match != nil {
 		pos.Line, _ = strconv.Atoi(match[1])
 		message = match[2]
+	} else if strings.HasPrefix(message, "found ") || strings.HasPrefix(message, "mapping ") {
+		pos.Line = 1 // The library leaves that one out.
 	}
 	fix := "check the indentation and quotes"
 	// The library may name the line before the one at fault.
 	lines := strings.Split(string(data), "\n")
 	for i := max(pos.Line-1, 0); i < min(pos.Line+1, len(lines)); i++ {
-		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {
-			pos.Line, fix = i+1, "indent with spaces, since YAML forbids tabs"
+		if cause := likelyFix(lines[i]); cause != "" {
+			pos.Line, fix = i+1, cause
 			break
-		}
-		if strings.Contains(lines[i], "{{") {
-			fix = "put a template in quotes"
 		}
 	}
 	return fault(pos, "not valid YAML: "+message+"; "+fix)
+}
+
+// likelyFix knows the usual slips in a line that doesn't parse. It returns "" for others.
+func likelyFix(line string) string {
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return "indent with spaces, since YAML forbids tabs"
+	case strings.Contains(line, "\u00a0"):
+		return "replace the no-break space with a plain one"
+	case strings.HasPrefix(line, "```"):
+		return "remove the Markdown fence"
+	case strings.Contains(line, "{{"):
+		return "put a template in quotes"
+	}
+	return ""
 }
 
 func fault(pos diag.Position, message string) error {

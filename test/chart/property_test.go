@@ -69,19 +69,11 @@ other: %s
 		proptest.One(t, "other", "{namespace: a, name: n1}", "{namespace: ops, name: 12}", "{namespace: kube-system, name: n1}", "{namespace: a, name: n1}", "null"))
 }
 
-func sourceOf[M markers.Marker](all []M) string {
-	source := "package a\n\n"
-	for _, marker := range all {
-		source += "// " + marker.String() + "\n"
-	}
-	return source
-}
-
 func TestYAMLEqualsTheRenderedChart(t *testing.T) {
 	dir := project.New(t, demoChart)
 	rendered, failed := 0, 0
 	proptest.Check(t, func(rt *rapid.T) {
-		project.WriteFile(t, dir, "a.go", sourceOf(rapid.SliceOfN(rapid.Custom(drawMarker), 1, 10).Draw(rt, "markers")))
+		project.WriteFile(t, dir, "a.go", proptest.Source(rapid.SliceOfN(rapid.Custom(drawMarker), 1, 10).Draw(rt, "markers")))
 		project.WriteFile(t, dir, "rbacgen.yaml", fmt.Sprintf(`
 version: 1
 helm: chart
@@ -134,7 +126,7 @@ func TestGrantsAreExactAndContained(t *testing.T) {
 			want.Add("ops/sa in "+map[string]string{"": "*", "system": "ops", "kube-system": "kube-system"}[r.Namespace], rule)
 			asked = append(asked, rule)
 		}
-		project.WriteFile(t, dir, "a.go", sourceOf(rules))
+		project.WriteFile(t, dir, "a.go", proptest.Source(rules))
 		generate(rt, generator.Config{Dir: dir, Helm: "chart", ServiceAccount: "sa"})
 		wide := release{name: "r", namespace: "ops", set: "rbac.clusterWide=true"}.mustRender(rt, dir)
 		wantLines(rt, effective(wide), strings.Join(want.Lines(), "\n"))
