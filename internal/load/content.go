@@ -44,6 +44,9 @@ func (c comment) start() diag.Position {
 	return c.at(len(c.text) - len(strings.TrimLeftFunc(c.text[2:], unicode.IsSpace)))
 }
 
+// largeFile is the size from which thinning a file costs less than it saves.
+const largeFile = 256 << 10
+
 func readContent(path, name string) content {
 	var c content
 	src, err := os.ReadFile(path)
@@ -52,7 +55,11 @@ func readContent(path, name string) content {
 		return c
 	}
 	src = bytes.TrimPrefix(src, []byte("\ufeff"))
-	file, all, syntaxErr := parse(name, throughLastMarker(src))
+	needed := throughLastMarker(src)
+	if len(needed) > largeFile {
+		needed = thinned(needed)
+	}
+	file, all, syntaxErr := parse(name, needed)
 	if syntaxErr != nil {
 		file, all, syntaxErr = parse(name, src)
 	}
@@ -65,24 +72,6 @@ func readContent(path, name string) content {
 		}
 	}
 	return c
-}
-
-// throughLastMarker cuts off the code that can't bear on any marker, which is
-// most of a file. If what is left parses, the cut fell between two declarations.
-func throughLastMarker(src []byte) []byte {
-	end := max(bytes.LastIndex(src, []byte("rbac:")), 0)
-	for _, next := range []string{"\n}", "\n"} {
-		i := bytes.Index(src[end:], []byte(next))
-		if i < 0 {
-			return src
-		}
-		end += i + len(next)
-	}
-	var rest hints
-	if rest.scan(src[end:]); rest.mayHoldMarker {
-		return src
-	}
-	return src[:end]
 }
 
 func parse(name string, src []byte) (*ast.File, []comment, error) {

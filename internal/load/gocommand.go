@@ -70,29 +70,42 @@ const noFlags = "GOFLAGS=-buildvcs=false"
 // list resolves every import: it reads or downloads the dependencies, fails on
 // a stale go.sum or vendor folder, and needs a run for each nested module.
 func listFiles(ctx context.Context, build Build, folders []string) (map[string]bool, error) {
-	if len(folders) == 0 {
-		return nil, nil
-	}
-	base := commonAncestor(folders)
-	patterns := make([]string, len(folders))
-	for i, folder := range folders {
-		patterns[i] = "./" + Rel(base, folder)
-	}
-	config := build.Config(ctx, base, "GO111MODULE=off", "GOTOOLCHAIN=local", "GOWORK=off", noFlags)
-	pkgs, err := packages.Load(config, patterns...)
-	if err != nil {
-		return nil, goError(err)
+	groups := map[string][]string{}
+	for _, folder := range folders {
+		groups[unnamable(folder)] = append(groups[unnamable(folder)], folder)
 	}
 	inBuild := map[string]bool{}
-	for _, pkg := range pkgs {
-		for _, file := range pkg.IgnoredFiles {
-			inBuild[file] = false
+	for _, group := range groups {
+		base := commonAncestor(group)
+		patterns := make([]string, len(group))
+		for i, folder := range group {
+			patterns[i] = "./" + Rel(base, folder)
 		}
-		for _, file := range pkg.GoFiles {
-			inBuild[file] = true
+		pkgs, err := packages.Load(build.Config(ctx, base, "GO111MODULE=off", "GOTOOLCHAIN=local", "GOWORK=off", noFlags), patterns...)
+		if err != nil {
+			return nil, goError(err)
+		}
+		for _, pkg := range pkgs {
+			for _, file := range pkg.IgnoredFiles {
+				inBuild[file] = false
+			}
+			for _, file := range pkg.GoFiles {
+				inBuild[file] = true
+			}
 		}
 	}
 	return inBuild, nil
+}
+
+// unnamable returns the leading part of a path that a pattern can't spell, so that
+// go list has to start below it: another volume, or the @ of the module cache.
+func unnamable(path string) string {
+	last := max(strings.LastIndex(path, "@"), strings.LastIndex(path, "..."))
+	if last < 0 {
+		return filepath.VolumeName(path)
+	}
+	name, _, _ := strings.Cut(path[last:], string(filepath.Separator))
+	return path[:last] + name
 }
 
 func commonAncestor(folders []string) string {

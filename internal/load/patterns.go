@@ -143,7 +143,7 @@ func (e *exclusions) report(findings *diag.List) {
 		if !doublestar.ValidatePattern(glob.Text) {
 			findings.Errorf(glob.Position, "%q is not a valid glob; close its brackets", glob.Text)
 		} else if !e.used[glob] {
-			findings.Warnf(glob.Position, diag.UnusedConfig, "the exclusion %q matches no Go file that is read; correct it, or remove it", glob.Text)
+			findings.Warnf(glob.Position, diag.UnusedConfig, "the exclusion %q matches no Go file and no CRD folder; correct it, or remove it", glob.Text)
 		}
 	}
 }

@@ -57,12 +57,11 @@ func TestNearMissesAreToldFromProse(t *testing.T) {
 	}
 }
 
-// Parsing stops after the last marker. That must change no marker's fate.
-func TestCodeAfterTheLastMarkerChangesNothing(t *testing.T) {
+func TestDroppingCodeChangesNoMarkersFate(t *testing.T) {
 	const marker = "// +kubebuilder:rbac:urls=/a,verbs=get\n"
 	pieces := rapid.SampledFrom([]string{
 		marker, marker, "\n", "\n", "// +RBAC:urls=/a,verbs=get\n", "func f() {\n}\n", "func f() {\n" + marker + "}\n", "type T struct {\n} " + marker,
-		"var s = `\n}\n" + marker + "`\n", "/*\n}\n*/\n", "var v int\n", "type (\n" + marker + "\nT struct {\n}\n)\n",
+		"var s = `\n}\n" + marker + "`\n", "/*\n}\n*/\n", "var v int\n", "var w = []int{1,\n2}; const (\nc = (1)\n)\n", "// prose\n", "func h(\n// p\n) {} // q\n", "type (\n" + marker + "\nT struct {\n}\n)\n",
 	})
 	path := filepath.Join(t.TempDir(), "a.go")
 	read := func(t *rapid.T, text string) content {
@@ -72,10 +71,13 @@ func TestCodeAfterTheLastMarkerChangesNothing(t *testing.T) {
 		return readContent(path, "a.go")
 	}
 	proptest.Check(t, func(t *rapid.T) {
-		text := "package a\n" + strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(t, "pieces"), "") + "\nfunc g() {}\n"
+		text := "package a\n" + strings.Join(rapid.SliceOfN(pieces, 1, 12).Draw(t, "pieces"), "") + "\nfunc g() {}\n"
 		// These last words are no marker, but they keep the file from being cut.
-		if cut, whole := read(t, text), read(t, text+`var _ = "rbac:"`); !reflect.DeepEqual(cut, whole) {
-			t.Fatalf("cut: %+v\nwhole: %+v", cut, whole)
+		whole := read(t, text+`var _ = "rbac:"`)
+		for _, less := range []string{text, string(thinned([]byte(text)))} {
+			if got := read(t, less); !reflect.DeepEqual(got, whole) {
+				t.Fatalf("%s\ngave %+v\nwant %+v", less, got, whole)
+			}
 		}
 	})
 }

@@ -152,18 +152,18 @@ func (t *tree) survey(root string, reached map[*goFile]*source, excluded *exclus
 	files := make([][]*goFile, len(folders))
 	for i, f := range folders {
 		for _, path := range f.goFiles {
-			if (&goFile{path: path}).skippedByName() == "" {
+			if (&goFile{path: path}).skippedByName() == "" && !excluded.match(path) {
 				files[i] = append(files[i], t.file(path))
 			}
 		}
-		if t.holdsCRDs(root, f.path) {
+		if t.holdsCRDs(root, f.path) && !excluded.match(f.path) {
 			result.CRDDirs = append(result.CRDDirs, f.path)
 		}
 	}
 	t.scan()
 	result.APIPackages = apiPackages(files)
 	for _, f := range slices.Concat(files...) {
-		if f.mayHoldMarker && reached[f] == nil && !excluded.match(f.path) {
+		if f.mayHoldMarker && reached[f] == nil {
 			result.Elsewhere = append(result.Elsewhere, readContent(f.path, Rel(t.dir, f.path)).first()...)
 		}
 	}

@@ -58,16 +58,40 @@ func (p *Project) readScopes(wanted wantedResources) (scope.Table, []scope.Resou
 	table := scope.Builtin()
 	types, findings := p.readTypes(p.loaded.APIPackages, wanted.without(table))
 	table.Add(types)
-	crds := p.readCRDs(wanted.without(table), &findings)
+	unsettled := wanted.without(table)
+	for _, t := range types {
+		if t.Cluster && t.Doubtful && wanted != nil {
+			unsettled[t.GroupResource] = true
+		}
+	}
+	crds := p.readCRDs(unsettled, &findings)
 	table.Add(crds)
+	for _, crd := range crds {
+		// The CRD is what the cluster gets, and a mistake here would grant it everywhere.
+		if t := table[crd.GroupResource]; t.Cluster && t.Doubtful && !crd.Cluster {
+			findings.Warnf(t.Position, diag.UnknownScope, "%s is Cluster by its Go types but Namespaced at %s, which counts; give every version the same +kubebuilder:resource:scope", t.Kind, crd.Position)
+			table[crd.GroupResource] = crd
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(p.Config.Scopes)) {
 		table.Pin(scope.ParseGroupResource(key), p.Config.Scopes[key] == config.ClusterScoped, p.Config.Position("scopes", key))
 	}
-	// A project with API types may also keep other projects' CRDs, for its tests.
-	if len(types) == 0 {
-		return table, crds, findings
+	return table, own(types, crds), findings
+}
+
+// own returns the resources that a project defines. If it has both API types and
+// CRD files, a type alone may be served some other way, and a CRD alone may be a test's.
+func own(types, crds []scope.Resource) []scope.Resource {
+	both := slices.DeleteFunc(slices.Clone(types), func(t scope.Resource) bool {
+		return !slices.ContainsFunc(crds, func(crd scope.Resource) bool { return crd.GroupResource == t.GroupResource })
+	})
+	switch {
+	case len(both) > 0:
+		return both
+	case len(types) > 0:
+		return types
 	}
-	return table, types, findings
+	return crds
 }
 
 func (p *Project) readTypes(apis []load.APIPackage, wanted wantedResources) ([]scope.Resource, diag.List) {

@@ -67,8 +67,10 @@ const (
 // Resource is what is known about one resource.
 type Resource struct {
 	GroupResource
-	Kind         string
-	Cluster      bool
+	Kind    string
+	Cluster bool
+	// Doubtful is set if an API type says Cluster in a way that controller-gen may not follow.
+	Doubtful     bool
 	Subresources []string
 	// Verbs is set on a resource that no API serves, to the verbs that the
 	// authorizer is asked about.

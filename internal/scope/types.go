@@ -63,6 +63,9 @@ func ReadTypes(group string, files []SourceFile) []Type {
 			for _, marker := range object.markers {
 				t.apply(marker)
 			}
+			if !t.Explicit && slices.Contains(t.Markers, "+genclient:nonNamespaced") {
+				t.Cluster, t.Explicit, t.Doubtful = true, true, true
+			}
 			types = append(types, t)
 		}
 	}
@@ -79,18 +82,15 @@ func (t *Type) apply(marker string) {
 	if name, ok := strings.CutPrefix(marker, "+resourceName="); ok {
 		t.Resource.Resource = name
 	}
-	if strings.HasPrefix(marker, "+genclient:nonNamespaced") {
-		t.Cluster, t.Explicit = true, true
-	}
 	if match := subresourceArgument.FindStringSubmatch(marker); match != nil && !slices.Contains(t.Subresources, match[1]) {
 		t.Subresources = append(t.Subresources, match[1])
 	}
 	if !strings.HasPrefix(marker, "+kubebuilder:resource:") {
 		return
 	}
-	if match := scopeArgument.FindStringSubmatch(marker); match != nil {
-		t.Cluster, t.Explicit = match[1] == "Cluster", true
-	}
+	// To controller-gen the last of these markers decides, even by leaving scope out.
+	match := scopeArgument.FindStringSubmatch(marker)
+	t.Cluster, t.Explicit = match != nil && match[1] == "Cluster", t.Explicit || match != nil
 	if match := pathArgument.FindStringSubmatch(marker); match != nil {
 		t.Resource.Resource = match[1]
 	}
@@ -131,6 +131,7 @@ func MergeTypes(types []Type) ([]Resource, diag.List) {
 		if t.Resource.Resource != Plural(t.Kind) {
 			first.GroupResource = t.GroupResource
 		}
+		first.Doubtful = first.Doubtful || t.Doubtful || t.Cluster != first.Cluster
 		switch {
 		case t.Explicit && !first.Explicit:
 			first.Cluster, first.Explicit, first.Position = t.Cluster, true, t.Position
