@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
@@ -31,8 +32,11 @@ type Proposal struct {
 
 // A draft holds what goes into the config.
 type draft struct {
-	packages                    []string
-	roleName                    string
+	// packages are by role.
+	packages          map[string][]string
+	roleName, roleDir string
+	// confined is set if today's chart gives the operator no namespaced resource cluster-wide.
+	confined                    bool
 	chart, serviceAccount       string
 	otherAccounts               []string
 	clusterWideKey              string
@@ -57,8 +61,8 @@ func Propose(ctx context.Context, options project.Options) (*Proposal, error) {
 	}
 	proposal, d := &Proposal{}, draft{serviceAccount: options.ServiceAccount}
 	proposal.Commands = readMakefiles(dir, root, &proposal.Findings)
-	roleDir := d.takeCommands(proposal.Commands)
-	if err := d.chooseOutputs(dir, root, roleDir, options); err != nil {
+	d.takeCommands(proposal.Commands)
+	if err := d.chooseOutputs(dir, root, options); err != nil {
 		return nil, err
 	}
 	p, err := read(d)
@@ -69,33 +73,49 @@ func Propose(ctx context.Context, options project.Options) (*Proposal, error) {
 	if p, err = read(d); err != nil {
 		return nil, err
 	}
+	if p.Chart != nil {
+		j := chartJury(p)
+		if d.confined = j.confines(p.Policy); d.confined {
+			if p, err = read(d); err != nil {
+				return nil, err
+			}
+			j = chartJury(p)
+		}
+		proposal.Values, proposal.HandWritten = d.values(), j.verdicts()
+		j.reportGains(p, &proposal.Findings)
+	}
 	proposal.Project, proposal.Config = p, d.text()
 	proposal.Findings = slices.Concat(proposal.Findings, p.Findings).Sorted()
-	if p.Chart != nil {
-		proposal.Values = d.values()
-		proposal.HandWritten = judgeChart(p)
-	}
 	if d.kustomize.Dir != "" {
-		proposal.HandWritten = append(proposal.HandWritten, judgeFolder(p, filepath.Dir(p.Path(d.kustomize.Dir)))...)
+		proposal.HandWritten = append(proposal.HandWritten, folderJury(p, filepath.Dir(p.Path(d.kustomize.Dir))).verdicts()...)
 	}
 	return proposal, nil
 }
 
-// takeCommands takes the role's name and packages, and returns where controller-gen writes.
-func (d *draft) takeCommands(commands []Command) (roleDir string) {
+// takeCommands takes each role's name and packages, and where controller-gen writes the default role.
+func (d *draft) takeCommands(commands []Command) {
+	d.roleDir, d.packages = "config/rbac", map[string][]string{}
 	for _, c := range commands {
-		d.roleName, roleDir = c.parsed.RoleName, cmp.Or(c.parsed.Dir, roleDir)
+		name := c.parsed.RoleName
+		if d.roleName == "" || d.roleName == name || !isOperator(d.roleName) && isOperator(name) {
+			d.roleName, d.roleDir = name, cmp.Or(c.parsed.Dir, d.roleDir)
+		}
 		for _, path := range c.parsed.Paths {
-			if !slices.Contains(d.packages, path) {
-				d.packages = append(d.packages, path)
+			if !slices.Contains(d.packages[name], path) {
+				d.packages[name] = append(d.packages[name], path)
 			}
 		}
 	}
-	return cmp.Or(roleDir, "config/rbac")
+}
+
+// isOperator guesses from a name whether it is the main component's.
+func isOperator(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "manager") || strings.Contains(name, "controller") || strings.Contains(name, "operator")
 }
 
 // chooseOutputs prefers a chart. Beside one, role.yaml is best left to the controller-gen form.
-func (d *draft) chooseOutputs(dir, root, roleDir string, options project.Options) (err error) {
+func (d *draft) chooseOutputs(dir, root string, options project.Options) (err error) {
 	switch {
 	case options.Helm != "":
 		d.chart = load.Rel(root, load.Abs(dir, options.Helm))
@@ -104,12 +124,12 @@ func (d *draft) chooseOutputs(dir, root, roleDir string, options project.Options
 			return err
 		}
 	}
-	_, missing := os.Stat(filepath.Join(load.Abs(root, roleDir), "kustomization.yaml"))
+	_, missing := os.Stat(filepath.Join(load.Abs(root, d.roleDir), "kustomization.yaml"))
 	switch {
 	case options.Kustomize != "":
 		d.kustomize.Dir = load.Rel(root, load.Abs(dir, options.Kustomize))
 	case d.chart == "" && missing == nil:
-		d.kustomize.Dir = load.Rel(root, filepath.Join(load.Abs(root, roleDir), "generated"))
+		d.kustomize.Dir = load.Rel(root, filepath.Join(load.Abs(root, d.roleDir), "generated"))
 	}
 	return nil
 }

@@ -5,10 +5,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/rbacgen/rbacgen/internal/access"
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/manifest"
@@ -31,19 +33,37 @@ func holdsRBAC(text []byte) bool {
 // A jury compares hand-written files with what an installation is given.
 type jury struct {
 	set manifest.Set
+	// objects are the generated ones, for the release namespace home.
+	objects  []install.Object
+	home     string
+	operator rbacv1.Subject
 	// keep holds what is known so far about each file.
 	keep map[string]string
-	// mixed holds the files that have more than this shows: other kinds, or parts that are off.
+	// mixed holds the files that have more than this shows: other kinds, or rules that depend on values.
 	mixed map[string]bool
 }
 
-// judgeChart renders the chart's RBAC templates with its default values.
-func judgeChart(p *project.Project) []File {
-	in, err := p.ChartInstallation()
-	if err != nil {
-		return nil // Generating will say why.
+// newJury passes over errors: generating will report them, and fewer files are called redundant.
+func newJury(in *install.Installation, err error) *jury {
+	j := &jury{keep: map[string]string{}, mixed: map[string]bool{}}
+	if err == nil {
+		j.home = in.Release.Namespace
+		j.objects, _ = in.Objects()
+		j.operator, _ = in.Subject(policy.Subject{Kind: rbacv1.ServiceAccountKind})
 	}
-	j := jury{keep: map[string]string{}, mixed: map[string]bool{}}
+	return j
+}
+
+// logicInRules matches an action that chooses or supplies rules, from a rules key to the end of its document.
+var logicInRules = regexp.MustCompile(`(?m)^rules:(?:.*\n(?:[^-\n].*\n|-[^-].*\n|\n)*?)?(?:.*{{-?\s*(?:if|else|with|range|toYaml|toJson)\b|\s*{{-?\s*(?:include|tpl|template)\b)`)
+
+// chartJury renders the chart's RBAC templates with its default values.
+func chartJury(p *project.Project) *jury {
+	in, err := p.ChartInstallation()
+	j := newJury(in, err)
+	if err != nil {
+		return j
+	}
 	evaluator := expr.Evaluator{Context: in.Context, Helpers: in.Helpers}
 	_ = p.Chart.Templates(func(path string, text []byte) { // Loading the project has just read them.
 		if !holdsRBAC(text) || filepath.Base(path)[0] == '_' {
@@ -55,26 +75,26 @@ func judgeChart(p *project.Project) []File {
 			return
 		}
 		j.add(p.Rel(path), []byte(rendered))
-		if bytes.Count(text, []byte("verbs:")) > strings.Count(rendered, "verbs:") {
+		if logicInRules.Match(text) || bytes.Count(text, []byte("verbs:")) > strings.Count(rendered, "verbs:") {
 			j.mixed[p.Rel(path)] = true
 		}
 	})
-	return j.verdicts(in)
+	return j
 }
 
-func judgeFolder(p *project.Project, dir string) []File {
-	in, err := p.KustomizeInstallation()
-	if err != nil {
-		return nil // Generating will say why.
-	}
-	j := jury{keep: map[string]string{}, mixed: map[string]bool{}}
+func folderJury(p *project.Project, dir string) *jury {
+	j := newJury(p.KustomizeInstallation())
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if text, err := os.ReadFile(filepath.Join(dir, entry.Name())); err == nil && holdsRBAC(text) {
 			j.add(p.Rel(filepath.Join(dir, entry.Name())), text)
 		}
 	}
-	return j.verdicts(in)
+	return j
+}
+
+func (j *jury) bindsOperator(binding manifest.Binding) bool {
+	return slices.ContainsFunc(binding.Subjects, func(s policy.Subject) bool { return s.Kind == j.operator.Kind && s.Name == j.operator.Name })
 }
 
 func (j *jury) add(name string, text []byte) {
@@ -87,18 +107,15 @@ func (j *jury) add(name string, text []byte) {
 
 // verdicts follows each binding of the operator. A file is redundant only if all
 // of its objects serve the operator alone, and give it nothing that isn't generated.
-func (j *jury) verdicts(in *install.Installation) []File {
-	objects, _ := in.Objects() // With an error, fewer files are called redundant.
-	operator, _ := in.Subject(policy.Subject{Kind: "ServiceAccount"})
-	isOperator := func(s policy.Subject) bool { return s.Kind == operator.Kind && s.Name == operator.Name }
+func (j *jury) verdicts() []File {
 	ours := map[manifest.Meta]bool{}
 	for _, binding := range j.set.Bindings {
-		if !slices.ContainsFunc(binding.Subjects, isOperator) {
+		if !j.bindsOperator(binding) {
 			continue
 		}
 		why, involved := "it binds "+binding.Ref.Name+", which needs a +rbac:bind marker", []manifest.Meta{binding.Meta}
 		if role := j.roleOf(binding); role != nil {
-			why, involved = notGenerated(role, binding, objects, in.Release.Namespace), append(involved, role.Meta)
+			why, involved = j.notGenerated(role, binding), append(involved, role.Meta)
 		}
 		for _, meta := range involved {
 			ours[meta] = true
@@ -135,40 +152,4 @@ func (j *jury) roleOf(binding manifest.Binding) *manifest.Role {
 		}
 	}
 	return nil
-}
-
-// notGenerated says what a binding gives that the generated objects don't, or returns "".
-func notGenerated(role *manifest.Role, binding manifest.Binding, objects []install.Object, home string) string {
-	if len(role.Selectors) > 0 {
-		return "it aggregates other roles; see extensible in the config"
-	}
-	namespace := binding.Namespace
-	if binding.Kind == manifest.KindRoleBinding && namespace == "" {
-		namespace = home
-	}
-	var generated []policy.Permission
-	for _, o := range objects {
-		bound := slices.ContainsFunc(objects, func(b install.Object) bool { return b.Role == o.Role && len(b.Subjects) > 0 })
-		if bound && (o.Namespace == "" || o.Namespace == namespace) {
-			for _, rule := range o.Rules {
-				generated = append(generated, access.Expand(rule)...)
-			}
-		}
-	}
-	var missing []string
-	for _, rule := range role.Rules {
-		for _, p := range access.Expand(rule.PolicyRule) {
-			name := p.URL + p.Resource
-			if !slices.Contains(missing, name) && !slices.ContainsFunc(generated, func(g policy.Permission) bool { return g.Covers(p) }) {
-				missing = append(missing, name)
-			}
-		}
-	}
-	if len(missing) > 4 {
-		missing = append(missing[:3], "others")
-	}
-	if len(missing) == 0 {
-		return ""
-	}
-	return "no marker asks for all that it grants on " + strings.Join(missing, ", ")
 }

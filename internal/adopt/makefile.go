@@ -25,7 +25,7 @@ type Command struct {
 }
 
 var (
-	assignment = regexp.MustCompile(`^(?:export\s+)?(\w+)\s*[:?]*=\s*(.*?)\s*(?:#.*)?$`)
+	assignment = regexp.MustCompile(`^ *(?:export\s+|override\s+)?(\w+)\s*([:?+]*)=\s*(.*?)\s*(?:#.*)?$`)
 	variable   = regexp.MustCompile(`\$[({](\w+)[)}]`)
 	shellWord  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
 	quotes     = strings.NewReplacer(`"`, "", "'", "")
@@ -38,25 +38,56 @@ func readMakefiles(dir, root string, findings *diag.List) []Command {
 		matches, _ := fs.Glob(os.DirFS(root), pattern) // The patterns are valid.
 		paths = append(paths, matches...)
 	}
-	variables, recipes := map[string]string{}, []line{}
+	known, recipes := variables{}, []line{}
 	for _, path := range paths {
 		for _, l := range readLines(filepath.Join(root, path), load.Rel(dir, filepath.Join(root, path))) {
 			if match := assignment.FindStringSubmatch(l.text); match != nil {
-				variables[match[1]] = match[2]
-			} else if strings.HasPrefix(l.text, "\t") && strings.Contains(l.text, " rbac:") && !strings.HasPrefix(strings.TrimSpace(l.text), "#") {
+				known.assign(match[1], match[2], match[3])
+			} else if strings.HasPrefix(l.text, "\t") && !strings.HasPrefix(strings.TrimSpace(l.text), "#") {
 				recipes = append(recipes, l)
 			}
 		}
 	}
 	var commands []Command
 	for _, l := range recipes {
-		if command, ok := parseCommand(l, variables); ok {
+		if !strings.Contains(known.expand(l.text), "rbac:roleName") {
+			continue
+		}
+		if command, ok := parseCommand(l, known); ok {
 			commands = append(commands, command)
 		} else {
-			findings.Warnf(l.position, "", "can't tell which packages this command reads, so all of the module is read; check that, and set packages in the config if it is too much")
+			findings.Warnf(l.position, "", "can't tell which packages this command reads, so it was passed over; check the packages and roles in the config")
 		}
 	}
 	return commands
+}
+
+// variables are a Makefile's.
+type variables map[string]string
+
+func (v variables) assign(name, operator, value string) {
+	switch old, set := v[name]; {
+	case operator == "?" && set:
+	case operator == "+":
+		v[name] = strings.TrimSpace(old + " " + value)
+	case set && old != value:
+		v[name] = "$(" + name + ")" // Which of the two holds may depend on a condition.
+	default:
+		v[name] = value
+	}
+}
+
+// expand leaves a variable that it doesn't know as it is.
+func (v variables) expand(text string) string {
+	for range 10 { // Deeper than any sane Makefile, and an end to a variable that names itself.
+		text = variable.ReplaceAllStringFunc(text, func(use string) string {
+			if value, ok := v[use[2:len(use)-1]]; ok && len(text) < 1<<20 {
+				return value
+			}
+			return use
+		})
+	}
+	return text
 }
 
 type line struct {
@@ -83,32 +114,31 @@ func readLines(path, name string) []line {
 	return lines
 }
 
-func parseCommand(l line, variables map[string]string) (Command, bool) {
+func parseCommand(l line, known variables) (Command, bool) {
 	words := shellWord.FindAllString(l.text, -1)
 	if comment := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); comment >= 0 {
 		words = words[:comment]
 	}
-	expand := func(text string) string {
-		for range 10 { // Deeper than any sane Makefile, and an end to a variable that names itself.
-			text = variable.ReplaceAllStringFunc(text, func(use string) string {
-				if value, ok := variables[use[2:len(use)-1]]; ok {
-					return value
-				}
-				return use
-			})
-		}
-		return quotes.Replace(text)
-	}
-	// Each word is sorted by what it expands to, and printed as it was written.
+	// Each word is sorted by what it expands to, and printed as it was written unless both commands need a part.
 	var ours, theirs, arguments []string
 	others := false
 	for _, word := range words[1:] {
-		forUs, forThem := dropin.Split(strings.Fields(expand(word)))
-		if len(forUs) > 0 {
-			ours, arguments = append(ours, word), append(arguments, strings.Join(forUs, " "))
+		parts := shellWord.FindAllString(known.expand(word), -1)
+		if len(parts) == 1 || !strings.Contains(strings.Join(parts, " "), "rbac:") && !strings.Contains(strings.Join(parts, " "), "paths=") {
+			parts = []string{word}
 		}
-		if others = others || forThem != nil; forThem != nil || !strings.Contains(expand(word), "rbac:") {
-			theirs = append(theirs, word)
+		for _, part := range parts {
+			expanded := shellWord.FindAllString(known.expand(part), -1)
+			for i := range expanded {
+				expanded[i] = quotes.Replace(expanded[i])
+			}
+			forUs, forThem := dropin.Split(expanded)
+			if len(forUs) > 0 {
+				ours, arguments = append(ours, part), append(arguments, forUs...)
+			}
+			if others = others || forThem != nil; !strings.Contains(strings.Join(forUs, " "), "rbac:") {
+				theirs = append(theirs, part)
+			}
 		}
 	}
 	command := Command{Position: l.position, DropIn: "rbacgen " + strings.Join(ours, " ")}

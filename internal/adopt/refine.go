@@ -16,7 +16,7 @@ import (
 
 // refine fills in what a first reading of the project shows.
 func (d *draft) refine(p *project.Project) {
-	if len(p.Elsewhere) == 0 {
+	if len(p.Elsewhere) == 0 && len(d.packages) == 1 {
 		d.packages = nil // All of the module gives the same, and also covers new packages.
 	}
 	if p.Chart != nil {
@@ -44,7 +44,7 @@ func rulesOf(p *project.Project) []markers.Rule {
 
 // sortNamespaces tells the project's own namespace from others that markers name.
 func (d *draft) sortNamespaces(p *project.Project) {
-	own := p.OverlayNamespaces()
+	own := p.OverlayNamespaces(p.Path(d.roleDir))
 	for _, name := range []string{p.Name(), filepath.Base(load.ModulePath(p.Root))} {
 		short := strings.TrimSuffix(strings.TrimSuffix(name, "-operator"), "-controller")
 		own = append(own, name, name+"-system", short, short+"-system")
@@ -91,10 +91,7 @@ func (d *draft) chooseAccount(p *project.Project) {
 	if d.serviceAccount != "" || len(used) == 0 || slices.ContainsFunc(used, usesHelper) {
 		return
 	}
-	chosen := max(0, slices.IndexFunc(used, func(name string) bool {
-		name = strings.ToLower(name)
-		return strings.Contains(name, "manager") || strings.Contains(name, "controller") || strings.Contains(name, "operator")
-	}))
+	chosen := max(0, slices.IndexFunc(used, isOperator))
 	d.serviceAccount = used[chosen]
 	d.otherAccounts = slices.Delete(used, chosen, chosen+1)
 }

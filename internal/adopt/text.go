@@ -24,19 +24,18 @@ func (d draft) text() []byte {
 	line("# How this project's RBAC is deployed. `rbacgen schema config` describes every key.")
 	line("version: %d", config.Version)
 	d.writeOutputs(line)
-	if len(d.packages) > 0 {
-		line("\n# The packages that controller-gen read. There are markers in others too.\npackages:")
-		for _, path := range d.packages {
-			line("  - %s", scalar(path))
-		}
-	}
+	d.writePackages(line)
 	if d.roleName != "" {
 		line("\n# The role of markers that name none.\ndefaultRole: %s", scalar(d.roleName))
 	}
 	if d.serviceAccount != "" && d.chart == "" {
 		line("\nserviceAccount: %s", scalar(d.serviceAccount))
 	}
-	line("\n# Keeps today's permissions. Without it, a release acts only in its own\n# namespace unless its values say otherwise.\nclusterWide: true")
+	if d.confined {
+		line("\n# Today's chart keeps the operator to its namespace, so releases stay there\n# unless their values say otherwise.\nclusterWide: false")
+	} else {
+		line("\n# Keeps today's permissions. Without it, a release acts only in its own\n# namespace unless its values say otherwise.\nclusterWide: true")
+	}
 	if d.clusterWideKey != "" {
 		line("\n# The chart's own switch, inverted, stands for rbac.clusterWide.\nvalues:\n  clusterWide: %q", d.clusterWideKey)
 	}
@@ -56,6 +55,26 @@ func (d draft) text() []byte {
 		line("  %s: %s", scalar(name), scalar(d.resourceNames[name]))
 	}
 	return b.Bytes()
+}
+
+func (d draft) writePackages(line func(string, ...any)) {
+	indent := "  "
+	switch len(d.packages) {
+	case 0:
+	case 1:
+		line("\n# The packages that controller-gen read. There are markers in others too.\npackages:")
+	default:
+		line("\n# Each role has the packages that controller-gen read for it.\npackages: []\nroles:")
+		indent = "      "
+	}
+	for _, role := range slices.Sorted(maps.Keys(d.packages)) {
+		if len(d.packages) > 1 {
+			line("  %s:\n    packages:", scalar(role))
+		}
+		for _, path := range d.packages[role] {
+			line("%s- %s", indent, scalar(path))
+		}
+	}
 }
 
 func (d draft) writeOutputs(line func(string, ...any)) {
@@ -84,7 +103,7 @@ func (d draft) writeOutputs(line func(string, ...any)) {
 
 // values returns the defaults of the values that users most often set.
 func (d draft) values() string {
-	wide := "  clusterWide: true    # false: act only in the release namespace\n"
+	wide := fmt.Sprintf("  clusterWide: %-7t # act in all namespaces, not only the release's\n", !d.confined)
 	if d.clusterWideKey != "" {
 		wide = ""
 	}
