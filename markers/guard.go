@@ -71,7 +71,7 @@ func (g *guard) atComment() bool {
 	if !unicode.IsSpace(before) {
 		// Two slashes can be part of a path, a name or prose, but of nothing else.
 		free := !g.closed && before != ';' && (g.key == "urls" || g.key == "resourceNames" || g.key == "reason")
-		return !free && strings.HasPrefix(rest, "//")
+		return !free && strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "//nolint")
 	}
 	return strings.HasPrefix(rest, "//") || g.key != "reason" && strings.HasPrefix(rest, "#") ||
 		strings.HasPrefix(rest, "/* ") && strings.HasSuffix(rest, "*/")

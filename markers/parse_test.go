@@ -42,6 +42,7 @@ var accepted = map[string]string{
 	"+rbac:verbs=get,urls=/a//b;/*;//nolint":                                 `+rbac:urls="/a//b";/*,verbs=get`,
 	"+rbac:bind:namespace=kube-system,role=reader":                           "+rbac:bind:role=reader,namespace=kube-system",
 	"+rbac:bind:clusterRole=system:auth-delegator,scope=cluster":             "+rbac:bind:clusterRole=system:auth-delegator,scope=Cluster",
+	"+rbac:verbs=get,urls=/a//nolint:lll":                                    "+rbac:urls=/a,verbs=get",
 	"+rbac:preset:name=events,roleName=x":                                    "+rbac:preset:name=events,roleName=x",
 }
 

@@ -3,6 +3,7 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,11 +22,12 @@ import (
 // Chart is a chart on disk.
 type Chart struct {
 	// Dir is absolute.
-	Dir         string `yaml:"-"`
-	Name        string `yaml:"name"`
-	Version     string `yaml:"version"`
-	AppVersion  string `yaml:"appVersion"`
-	KubeVersion string `yaml:"kubeVersion"`
+	Dir          string                         `yaml:"-"`
+	Name         string                         `yaml:"name"`
+	Version      string                         `yaml:"version"`
+	AppVersion   string                         `yaml:"appVersion"`
+	KubeVersion  string                         `yaml:"kubeVersion"`
+	Dependencies []struct{ Name, Alias string } `yaml:"dependencies"`
 	// Helpers holds the text of the helper files, and Defines the names that the
 	// chart's own, which rbacgen didn't write, define.
 	Helpers []string `yaml:"-"`
@@ -134,6 +136,19 @@ func (c *Chart) Values() (values.Map, error) {
 		return values.Map{}, nil
 	}
 	return values.Read(path, load.Rel(c.workingDir, path))
+}
+
+// Subcharts returns the keys that the chart's subcharts have in its values.
+func (c *Chart) Subcharts() []string {
+	var keys []string
+	for _, dependency := range c.Dependencies {
+		keys = append(keys, cmp.Or(dependency.Alias, dependency.Name))
+	}
+	entries, _ := os.ReadDir(filepath.Join(c.Dir, "charts")) // Most charts have none.
+	for _, entry := range entries {
+		keys = append(keys, entry.Name())
+	}
+	return keys
 }
 
 // LabelsHelper returns the name of the helper for the chart's common labels, or "".

@@ -70,6 +70,7 @@ var faults = map[string]string{
 	"serviceAccount: {{ .A }}":                           "2:17: error: serviceAccount must be a string; put a template in quotes",
 	"serviceAccount: '{{ .Value.a }}'":                   "2:1: error: serviceAccount: in the template \"{{ .Value.a }}\": a chart has no .Value; did you mean `Values`?",
 	"serviceAccount: '{{ now }}'":                        `2:1: error: serviceAccount: in the template "{{ now }}": unknown function "now"`,
+	"serviceAccount: '{{ .Release.Nam }}'":               "2:1: error: serviceAccount: in the template \"{{ .Release.Nam }}\": .Release has no Nam; did you mean `Name`?",
 	"serviceAccount: Manager":                            `2:1: error: serviceAccount: "Manager" is not a ServiceAccount name`,
 	"values: {clusterWide: !a.b }":                       "2:23: error: YAML reads !a.b as a tag",
 	"values: {root: .Values.a}":                          "2:10: error: values.root: a values path starts below .Values; write a",

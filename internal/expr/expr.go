@@ -101,6 +101,9 @@ func withoutLocation(err error) string { return location.ReplaceAllString(err.Er
 // helmObjects are the fields of a chart's root context.
 var helmObjects = []string{"Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"}
 
+// releaseFields are checked because .Release is a map, in which a typo is only nil.
+var releaseFields = []string{"Name", "Namespace", "Service", "Revision", "IsInstall", "IsUpgrade"}
+
 // A rewriter checks a template's tree and makes its lookups safe.
 type rewriter struct {
 	// rooted is set when dot is known to be the root, and must be spelled $.
@@ -119,6 +122,7 @@ func (r *rewriter) walk(node parse.Node) {
 			}
 		}
 	case *parse.ActionNode:
+		unquote(node.Pipe)
 		r.walk(node.Pipe)
 	case *parse.IfNode:
 		r.branch(node.BranchNode)
@@ -136,6 +140,19 @@ func (r *rewriter) walk(node parse.Node) {
 		if known := functionNames(); !slices.Contains(known, node.Ident) {
 			r.err = unknownFunction(node.Ident, known)
 		}
+	}
+}
+
+// unquote drops the quote that a chart's author adds by habit. The result is no
+// YAML yet, so the quotes would become part of a name, and make "false" true.
+func unquote(pipe *parse.PipeNode) {
+	last := pipe.Cmds[len(pipe.Cmds)-1]
+	switch name := last.Args[0].String(); {
+	case name != "quote" && name != "squote":
+	case len(last.Args) == 1 && len(pipe.Cmds) > 1:
+		pipe.Cmds = pipe.Cmds[:len(pipe.Cmds)-1]
+	case len(last.Args) == 2 && len(pipe.Cmds) == 1:
+		last.Args = last.Args[1:]
 	}
 }
 
@@ -194,6 +211,9 @@ func (r *rewriter) rewrite(arg parse.Node) string {
 func (r *rewriter) field(root string, fields []string) string {
 	if root == "$" && !slices.Contains(helmObjects, fields[0]) {
 		r.err = fmt.Errorf("a chart has no .%s; %s", fields[0], diag.Hint(fields[0], helmObjects))
+	}
+	if fields[0] == "Release" && len(fields) > 1 && !slices.Contains(releaseFields, fields[1]) {
+		r.err = fmt.Errorf(".Release has no %s; %s", fields[1], diag.Hint(fields[1], releaseFields))
 	}
 	if fields[0] != "Values" || len(fields) == 1 {
 		return root + "." + strings.Join(fields, ".")

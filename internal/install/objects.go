@@ -41,6 +41,9 @@ func (in *Installation) Objects() ([]Object, error) {
 		findings diag.List
 	)
 	for _, role := range in.policy.Roles {
+		if in.PlainNames && in.isTaken(role.Name) {
+			findings.Add(fmt.Errorf("kustomize would take the role %q for the existing role of that name; rename it", role.Name))
+		}
 		b := roleBuilder{Installation: in, role: role, findings: &findings}
 		objects = slices.Concat(objects, b.ownObjects(), b.bindings())
 	}
@@ -53,6 +56,14 @@ func (in *Installation) Objects() ([]Object, error) {
 		owners[key] = o.Role
 	}
 	return objects, findings.Err()
+}
+
+// isTaken reports whether a name is that of a built-in role, or of one that the policy binds.
+func (in *Installation) isTaken(name string) bool {
+	return slices.Contains([]string{"view", "edit", "admin", "cluster-admin"}, name) ||
+		slices.ContainsFunc(in.policy.Roles, func(role *policy.Role) bool {
+			return slices.ContainsFunc(role.Bindings, func(b policy.Binding) bool { return b.Ref.Name == name })
+		})
 }
 
 // A roleBuilder makes one role's objects. Its methods report to findings and go on.

@@ -124,7 +124,10 @@ func (r *reader) strings(path string) map[string]string {
 }
 
 func (r *reader) extraRules(p *policy.Policy, s *Settings, name, path string, parent values.Value) {
-	lists, _ := parent.Map()
+	lists, isMap := parent.Map()
+	if !isMap && p.Role(name) != nil {
+		r.findings.Add(fmt.Errorf("%s must be a map, not %s", path, parent))
+	}
 	for _, key := range []string{"extraRules", "extraClusterRules"} {
 		rules := decodeList[rbacv1.PolicyRule](r, path+"."+key, lists[key])
 		role, namespaces := p.Role(name), s.Watched
@@ -140,6 +143,9 @@ func (r *reader) extraRules(p *policy.Policy, s *Settings, name, path string, pa
 		}
 		if namespaces[0] != "" && slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool { return len(rule.NonResourceURLs) > 0 }) {
 			r.findings.Add(fmt.Errorf("%s.%s has nonResourceURLs, which a Role can't grant; move that rule to extraClusterRules", path, key))
+		}
+		if slices.ContainsFunc(rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.ResourceNames, "") }) {
+			r.findings.Add(fmt.Errorf("%s.%s has an empty resource name, which would allow listing every object", path, key))
 		}
 		if s.Extra[name] == nil {
 			s.Extra[name] = map[string][]rbacv1.PolicyRule{}

@@ -63,17 +63,16 @@ func (p *Project) installation(out config.Output, options install.Options, names
 // values layers the chart's values, the config's and the flags'. As in Helm, --set beats files.
 func (p *Project) values(out config.Output) (values.Map, error) {
 	var findings diag.List
-	all := values.Map{}
+	given, defaults := values.Map{}, values.Map{}
 	if p.Chart != nil {
-		defaults, err := p.Chart.Values()
+		var err error
+		defaults, err = p.Chart.Values()
 		findings.Add(err)
-		all = all.With(defaults)
 	}
 	for _, layer := range []struct {
 		dir        string
 		files, set []string
 	}{{p.ConfigDir(), out.Values, out.Set}, {p.Dir, p.options.Values, p.options.Set}} {
-		given := values.Map{}
 		for _, file := range layer.files {
 			path := load.Abs(layer.dir, file)
 			read, err := values.Read(path, p.Rel(path))
@@ -83,9 +82,26 @@ func (p *Project) values(out config.Output) (values.Map, error) {
 		for _, argument := range layer.set {
 			findings.Add(given.Set(argument))
 		}
-		all = all.With(given)
 	}
-	return all, findings.Err()
+	return given.Over(defaults), findings.Err()
+}
+
+// checkSubchartValues warns of conditions that Helm would answer from a subchart's defaults.
+func (p *Project) checkSubchartValues(in *install.Installation, findings *diag.List) {
+	if p.Chart == nil {
+		return
+	}
+	subcharts := p.Chart.Subcharts()
+	for role := range p.Policy.Declared() {
+		for _, target := range role.Targets() {
+			for _, path := range expr.ConditionPaths(target.When) {
+				if first, _, _ := strings.Cut(path, "."); slices.Contains(subcharts, first) && !in.Values.Has(path) {
+					findings.Warnf(diag.Position{File: p.Rel(p.Chart.Dir)}, diag.UnusedConfig,
+						"%s belongs to a subchart, whose defaults only Helm reads, so other output takes it as missing; set it in the chart's values.yaml", path)
+				}
+			}
+		}
+	}
 }
 
 // chartServiceAccount returns the default subject in Helm output, or "" if it isn't known.

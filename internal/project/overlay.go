@@ -2,6 +2,7 @@ package project
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,7 +37,7 @@ func (p *Project) checkOverlay(r *Rendering, dir string, objects []install.Objec
 		if k.Namespace.Value == "" || !all.leads(folder, dir, map[string]bool{}) {
 			continue
 		}
-		if found = true; !slices.ContainsFunc(k.Transformers, func(path string) bool { return load.Abs(folder, path) == keep }) {
+		if found = true; !k.lists(keep) {
 			r.Findings.Warnf(yamlfile.Position(p.Rel(k.path), &k.Namespace), diag.KustomizeOverlay,
 				"this field %s; add to this file: transformers: [%s]", problem, load.Rel(folder, keep))
 		}
@@ -47,11 +48,17 @@ func (p *Project) checkOverlay(r *Rendering, dir string, objects []install.Objec
 	}
 }
 
-// OverlayNamespaces returns the namespaces that the project's kustomizations install into.
-func (p *Project) OverlayNamespaces() []string {
+// isListed reports whether an overlay has the folder among its transformers, and would break without it.
+func (p *Project) isListed(folder string) bool {
+	return exists(folder) && slices.ContainsFunc(slices.Collect(maps.Values(findKustomizations(p.Root))), func(k kustomization) bool { return k.lists(folder) })
+}
+
+// OverlayNamespaces returns the namespaces that the project's kustomizations install the folder dir into.
+func (p *Project) OverlayNamespaces(dir string) []string {
 	var namespaces []string
-	for _, k := range findKustomizations(p.Root) {
-		if k.Namespace.Value != "" {
+	all := findKustomizations(p.Root)
+	for folder, k := range all {
+		if k.Namespace.Value != "" && all.leads(folder, dir, map[string]bool{}) {
 			namespaces = append(namespaces, k.Namespace.Value)
 		}
 	}
@@ -62,6 +69,10 @@ type kustomization struct {
 	path                                       string
 	Namespace                                  yaml.Node
 	Resources, Bases, Components, Transformers []string
+}
+
+func (k kustomization) lists(transformer string) bool {
+	return slices.ContainsFunc(k.Transformers, func(path string) bool { return load.Abs(filepath.Dir(k.path), path) == transformer })
 }
 
 // kustomizations are by folder.

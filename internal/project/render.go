@@ -41,6 +41,9 @@ func (p *Project) Render() (*Rendering, error) {
 			r.Findings.Add(out.render(r))
 		}
 	}
+	for _, in := range r.Evaluated {
+		p.checkSubchartValues(in, &r.Findings)
+	}
 	if p.Config.ServiceAccount != "" && !p.usesDefaultSubject() {
 		r.Findings.Warnf(p.Config.Position("serviceAccount"), diag.UnusedConfig, "no role is bound to this ServiceAccount; list it under a role's subjects, or remove it")
 	}
@@ -118,8 +121,9 @@ func (p *Project) renderKustomize(r *Rendering) error {
 		return err
 	}
 	dir, home := p.Path(p.Config.Kustomize.Dir), r.Evaluated["kustomize"].Release.Namespace
+	keep := filepath.Join(dir, render.KeepNamespaces)
 	p.checkOverlay(r, dir, objects, home)
 	return errors.Join(
-		r.add(p, output.Folder{Path: dir}, render.Kustomization(objects, home)),
-		r.add(p, output.Folder{Path: filepath.Join(dir, render.KeepNamespaces)}, nil))
+		r.add(p, output.Folder{Path: dir}, render.Kustomization(objects, home, p.isListed(keep))),
+		r.add(p, output.Folder{Path: keep}, nil))
 }

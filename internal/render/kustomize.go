@@ -15,15 +15,18 @@ import (
 const KeepNamespaces = "keep-namespaces"
 
 // Kustomization returns the objects' manifests with a kustomization.yaml. If any
-// is in another namespace than home, it also returns [KeepNamespaces].
-func Kustomization(objects []install.Object, home string) []File {
+// is in another namespace than home, or if an overlay lists that folder, it also returns [KeepNamespaces].
+func Kustomization(objects []install.Object, home string, listed bool) []File {
 	files := Manifests(objects)
 	files = append(files, kustomizationOf("", files))
 	var b strings.Builder
 	for i, o := range Foreign(objects, home) {
 		writeRestore(&b, i, o, home)
 	}
-	if b.Len() == 0 {
+	switch {
+	case b.Len() == 0 && listed:
+		return append(files, kustomizationOf(KeepNamespaces+"/", nil))
+	case b.Len() == 0:
 		return files
 	}
 	const name = "transformers.yaml"

@@ -72,6 +72,21 @@ func (m Map) With(over Map) Map {
 	return merged
 }
 
+// Over returns m laid over a chart's defaults. As in Helm, a null removes a default.
+func (m Map) Over(defaults Map) Map {
+	merged := defaults.With(m)
+	for key, fallback := range defaults {
+		value, given := m[key]
+		upper, isMap := value.(map[string]any)
+		if lower, ok := fallback.(map[string]any); ok && isMap {
+			merged[key] = map[string]any(Map(upper).Over(lower))
+		} else if given && value == nil {
+			delete(merged, key)
+		}
+	}
+	return merged
+}
+
 // Has reports whether the dotted path is present, even as null.
 func (m Map) Has(path string) bool {
 	key, rest, nested := strings.Cut(path, ".")

@@ -148,7 +148,7 @@ func boundRole(name, account, resource string) string {
 	return fmt.Sprintf(`-- config/rbac/%[1]s.yaml --
 {kind: Role, metadata: {name: %[1]s}, rules: [{apiGroups: [""], resources: [%[3]s], verbs: [delete]}]}
 ---
-{kind: RoleBinding, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[2]s}]}
+{kind: RoleBinding, metadata: {name: %[1]s}, roleRef: {kind: Role, name: %[1]s}, subjects: [{kind: ServiceAccount, name: %[2]s}]}
 `, name, account, resource)
 }
 

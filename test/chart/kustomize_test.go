@@ -90,4 +90,9 @@ func TestKustomizeKeepsOtherNamespacesOnceToldTo(t *testing.T) {
 		SA in shop-system: get secrets
 		SA in team-a: list pods
 		SA in 123: list pods`, "SA", account))
+
+	// The overlay still builds when nothing needs the transformers any more.
+	project.WriteFile(t, dir, "a.go", "package a\n// +rbac:groups=core,resources=nodes,verbs=list")
+	generate(t, generator.Config{Dir: dir})
+	wantLines(t, effective(build(t, dir)), account+" in *: list nodes")
 }

@@ -14,13 +14,16 @@ const operator = demoChart + `
 version: 1
 serviceAccount: sa
 helm: chart
+-- chart/values.yaml --
+defaults: {only: 1}
 -- a.go --
 package a
 
 // +rbac:groups="",resources=pods;nodes,verbs=list
 // +rbac:groups=coordination.k8s.io,resources=leases,verbs=update
 // +rbac:groups="",resources=configmaps,verbs=get,namespace={{ .Values.shared.namespace }},when=shared
-// +rbac:groups="",resources=secrets,resourceNames={{ .Values.tls.secret }},verbs=get,scope=Namespaced,when=tls.enabled
+// +rbac:groups="",resources=secrets,resourceNames={{ .Values.tls.secret | quote }},verbs=get,scope=Namespaced,when={{ quote .Values.tls.enabled }}
+// +rbac:urls=/defaults,verbs=get,when=!defaults
 // +rbac:bind:role=reader,namespace=kube-system,when={{ and .Values.a.b (not .Values.c) }}
 `
 
@@ -67,6 +70,7 @@ func TestValuesChooseWhereRulesGo(t *testing.T) {
 		{"shared: {namespace: 123}", "", "ops", own + "ops/sa in 123: get configmaps"},
 		{`tls: {enabled: "false"}`, "", "ops", own},
 		{`tls: {enabled: 1, secret: "<no value>"}`, "", "ops", own + `ops/sa in ops: get secrets "<no value>"`},
+		{"", "defaults.only=null", "ops", own + "ops/sa in *: get /defaults"},
 		{"", "a.b=true", "ops", own + "ops/sa in kube-system: Role reader"},
 		{"", "a.b=true,c=true", "ops", own},
 		{"", "a.b=true,rbac.createNamespaced=false", "ops", nodes + "ops/sa in kube-system: Role reader"},
@@ -94,24 +98,27 @@ func TestBadValuesFailTheRenderByName(t *testing.T) {
 	dir := project.New(t, operator)
 	generate(t, generator.Config{Dir: dir})
 	for values, want := range map[string][]string{
-		"rbac: false":                                                 {"rbac must be a map, not false"},
-		`rbac: {clusterWide: "no"}`:                                   {`rbac.clusterWide must be true or false, not "no"`},
-		"rbac: {create: 0}":                                           {"rbac.create must be true or false, not 0"},
-		"rbac: {labels: [a]}":                                         {"rbac.labels must be a map"},
-		"rbac: {watchNamespaces: [a, no]}":                            {"rbac.watchNamespaces: false is not a string"},
-		"rbac: {watchNamespaces: [1.5]}":                              {"rbac.watchNamespaces: 1.5 is not a string"},
-		"rbac: {watchNamespaces: {a: b}}":                             {"rbac.watchNamespaces", "is not a string"},
-		"rbac: {watchNamespaces: [Team_A]}":                           {`rbac.watchNamespaces: "Team_A" is not a namespace name`},
-		"rbac: {watchNamespaces: a b}":                                {`"a b" is not a namespace name`},
-		"rbac: {watchNamespaces: ['*']}":                              {`"*" is not a namespace name`},
-		"shared: {other: 1}":                                          {".Values.shared.namespace", "is empty"},
-		"shared: {namespace: off}":                                    {".Values.shared.namespace", "false is not a string"},
-		"shared: {namespace: \"a\\nkind: x\"}":                        {".Values.shared.namespace", "is not a namespace name"},
-		"tls: {enabled: true, secret: ' '}":                           {".Values.tls.secret", "is empty"},
-		"rbac: {extraRules: {verbs: [get]}}":                          {"rbac.extraRules must be a list"},
-		"rbac: {extraRules: [{nonResourceURLs: [/a], verbs: [get]}]}": {"move that rule to extraClusterRules"},
-		"rbac: {roles: {manger: {extraRules: [{verbs: [get]}]}}}":     {`rbac.roles.manger.extraRules is for the role "manger"`},
-		"rbac: {tenantSubjects: [{kind: Group, name: a}]}":            {"set tenantRole: true"},
+		"rbac: false":                                                    {"rbac must be a map, not false"},
+		`rbac: {clusterWide: "no"}`:                                      {`rbac.clusterWide must be true or false, not "no"`},
+		"rbac: {create: 0}":                                              {"rbac.create must be true or false, not 0"},
+		"rbac: {labels: [a]}":                                            {"rbac.labels must be a map"},
+		"rbac: {watchNamespaces: [a, no]}":                               {"rbac.watchNamespaces: false is not a string"},
+		"rbac: {watchNamespaces: [1.5]}":                                 {"rbac.watchNamespaces: 1.5 is not a string"},
+		"rbac: {watchNamespaces: {a: b}}":                                {"rbac.watchNamespaces", "is not a string"},
+		"rbac: {watchNamespaces: [Team_A]}":                              {`rbac.watchNamespaces: "Team_A" is not a namespace name`},
+		"rbac: {watchNamespaces: a b}":                                   {`"a b" is not a namespace name`},
+		"rbac: {watchNamespaces: ['*']}":                                 {`"*" is not a namespace name`},
+		"shared: {other: 1}":                                             {".Values.shared.namespace", "is empty"},
+		"shared: {namespace: off}":                                       {".Values.shared.namespace", "false is not a string"},
+		"shared: {namespace: \"a\\nkind: x\"}":                           {".Values.shared.namespace", "is not a namespace name"},
+		"tls: {enabled: true, secret: ' '}":                              {".Values.tls.secret", "is empty"},
+		"rbac: {extraRules: {verbs: [get]}}":                             {"rbac.extraRules must be a list"},
+		"rbac: {extraRules: [{nonResourceURLs: [/a], verbs: [get]}]}":    {"move that rule to extraClusterRules"},
+		"rbac: {roles: {manger: {extraRules: [{verbs: [get]}]}}}":        {`rbac.roles.manger.extraRules is for the role "manger"`},
+		"rbac: {roles: {manager: [{verbs: [get]}]}}":                     {"rbac.roles.manager must be a map"},
+		"rbac: {extraRules: [{resourceName: [a], verbs: [get]}]}":        {"rbac.extraRules", "resourceName"},
+		"rbac: {extraRules: [{resourceNames: [a, null], verbs: [get]}]}": {"rbac.extraRules has an empty resource name"},
+		"rbac: {tenantSubjects: [{kind: Group, name: a}]}":               {"set tenantRole: true"},
 	} {
 		r := release{name: "r", namespace: "ops", values: values}
 		_, _, helmErr := r.render(t, dir)

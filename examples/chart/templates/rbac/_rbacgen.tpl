@@ -42,7 +42,9 @@
 {{- $sources := list (list "manager" "rbac" $values) }}
 {{- if kindIs "map" $values.roles }}
   {{- range $role, $source := $values.roles }}
-    {{- if kindIs "map" $source }}{{ $sources = append $sources (list $role (print "rbac.roles." $role) $source) }}{{ end }}
+    {{- $path := print "rbac.roles." $role }}
+    {{- if hasKey $places $role }}{{ include "greeter.rbac.expect" (list "map" $path $source) }}{{ end }}
+    {{- if kindIs "map" $source }}{{ $sources = append $sources (list $role $path $source) }}{{ end }}
   {{- end }}
 {{- end }}
 {{- $_ := set $rbac "extra" (include "greeter.rbac.extraRules" (list $places $sources) | fromJson) }}
@@ -63,6 +65,12 @@
     {{- if and $rules (not (hasKey $places $role)) }}{{ fail (printf "%s is for the role %q, which doesn't exist" $path $role) }}{{ end }}
     {{- range $rule := $rules }}
       {{- include "greeter.rbac.expect" (list "map" (print "each rule of " $path) $rule) }}
+      {{- range keys (omit $rule "apiGroups" "resources" "resourceNames" "nonResourceURLs" "verbs") }}
+        {{- fail (printf "%s has a rule with the unknown key %q" $path .) }}
+      {{- end }}
+      {{- range $rule.resourceNames }}
+        {{- if not . }}{{ fail (print $path " has an empty resource name, which would allow listing every object") }}{{ end }}
+      {{- end }}
       {{- range $namespace := ternary (index $places $role) (list "") (eq $key "extraRules") }}
         {{- if and $namespace $rule.nonResourceURLs }}
           {{- fail (print $path " has nonResourceURLs, which a Role can't grant; move that rule to extraClusterRules") }}
