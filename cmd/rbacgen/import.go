@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -22,7 +23,8 @@ func importCommand() *cobra.Command {
 		Long: `Import prints the +rbac markers that generate the permissions in some manifests,
 with one role for each subject. What markers can't say, such as who the subjects
 are, it prints to standard error as lines for rbacgen.yaml. With --format config
-it prints an rbacgen.yaml that holds the rules too. It writes no file.
+it prints an rbacgen.yaml that holds the rules too, and with --format roles just
+what to append to the project's. It writes no file.
 
 A Role's rules become scope=Namespaced. A ClusterRole's are left to inference, so
 a cluster-wide installation grants the same again, and any other grants less.`,
@@ -31,6 +33,9 @@ a cluster-wide installation grants the same again, and any other grants less.`,
 
   # The same as a config, for code that lives elsewhere
   rbacgen import --format config deploy/install.yaml > rbacgen.yaml
+
+  # Hand-written roles, added to a config that init wrote
+  helm template charts/operator | rbacgen import --format roles - >> rbacgen.yaml
 
   # Then see that nothing changed
   rbacgen diff deploy/install.yaml`,
@@ -41,7 +46,7 @@ a cluster-wide installation grants the same again, and any other grants less.`,
 	)
 	flags := command.Flags()
 	flags.SortFlags = false
-	format := addFormatFlag(command, "config")
+	format := addFormatFlag(command, "config", "roles")
 	flags.StringVar(&options.ServiceAccount, "service-account", "", "`NAME` of the default role's ServiceAccount (default the only one, if there is just one)")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "release namespace `NS` of the manifests (default that of their ServiceAccounts)")
 	flags.StringVar(&options.Release, "release", "", "release `NAME` to turn into a template in names (default release-name, as from helm template)")
@@ -59,7 +64,13 @@ a cluster-wide installation grants the same again, and any other grants less.`,
 			return err
 		}
 		printFindings(command.ErrOrStderr(), result.Warnings)
-		return printImport(command.OutOrStdout(), command.ErrOrStderr(), result, *format)
+		var existing *config.File
+		if p, err := project.Open(project.Options{Dir: dir}); *format != "config" && err == nil && p.ConfigPath != "" {
+			existing = p.Config
+		} else if *format == "roles" {
+			return cmp.Or(err, errors.New("--format roles adds to a config, and there is none; run `rbacgen init`, or use --format config"))
+		}
+		return printImport(command.OutOrStdout(), command.ErrOrStderr(), result, existing, *format)
 	}
 	return command
 }
@@ -75,8 +86,8 @@ func readManifests(dir, path string, stdin io.Reader) (*manifest.Set, error) {
 	return manifest.Read(dir, path)
 }
 
-func printImport(stdout, stderr io.Writer, result *importer.Result, format string) error {
-	settings, err := result.Config(format == "config")
+func printImport(stdout, stderr io.Writer, result *importer.Result, existing *config.File, format string) error {
+	settings, err := result.Config(format == "config" || format == "roles", existing)
 	if err != nil {
 		return err
 	}
@@ -94,7 +105,7 @@ func printImport(stdout, stderr io.Writer, result *importer.Result, format strin
 	if result.Roles[0].Name != importer.DefaultRole {
 		fmt.Fprintln(stderr, "none of them is the default role; --service-account makes that account's role the default")
 	}
-	if format == formatText && strings.Count(settings, "\n") > 1 {
+	if format == formatText && strings.TrimPrefix(settings, "version: 1\n") != "" {
 		fmt.Fprintf(stderr, "to grant the same, %s needs:\n\n%s", config.FileName, settings)
 	}
 	return nil

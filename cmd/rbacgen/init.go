@@ -74,7 +74,7 @@ func printProposal(w io.Writer, proposal *adopt.Proposal) {
 	fmt.Fprintf(w, "Wrote %s for %s. Next:\n", p.Rel(p.ConfigPath), count(len(p.Markers), "marker"))
 	s := steps{w: w}
 	if len(p.Markers) == 0 {
-		s.add("There are no markers yet. Get them from today's RBAC, or from the code:", importCommandFor(p, nil), "rbacgen audit --fix")
+		s.add("There are no markers yet. Turn today's RBAC into rules, with --set for each optional feature:", importCommandFor(p, nil))
 	}
 	if slices.ContainsFunc(proposal.Findings, func(f diag.Finding) bool { return f.Check == diag.UnknownScope }) {
 		s.add("Pin the scopes of other projects' resources:", "rbacgen scopes --write")
@@ -86,7 +86,10 @@ func printProposal(w io.Writer, proposal *adopt.Proposal) {
 	}
 	printHandWritten(&s, proposal)
 	if p.Chart != nil {
-		s.add("Add to "+p.Rel(p.Chart.Dir)+"/values.yaml, to show users these defaults:", strings.Split(strings.TrimSpace(proposal.Values), "\n")...)
+		s.add("Merge into "+p.Rel(p.Chart.Dir)+"/values.yaml, to show users these defaults:", strings.Split(strings.TrimSpace(proposal.Values), "\n")...)
+		if proposal.Pinned {
+			s.add("Every marker names a namespace, so rbac.watchNamespaces moves nothing yet. To change that, map the namespace to Watched\n   in the config, and remove clusterWide and values.clusterWide.")
+		}
 		s.add("Before narrowing a release, give the operator the namespaces to watch (empty for all):", `{{ include "`+p.HelperPrefix()+`.watchNamespaces" . }}`)
 	}
 	printMakefile(&s, proposal)
@@ -97,6 +100,9 @@ func printHandWritten(s *steps, proposal *adopt.Proposal) {
 	for i, file := range proposal.HandWritten {
 		if file.Keep == "" {
 			redundant = append(redundant, file.Path)
+			if file.Scripted {
+				redundant = append(redundant, "  (a script writes it, so take it out of that too)")
+			}
 			continue
 		}
 		kept, lines = append(kept, file.Path), append(lines, file.Path)
@@ -109,17 +115,18 @@ func printHandWritten(s *steps, proposal *adopt.Proposal) {
 	}
 	if len(kept) > 0 && len(proposal.Project.Markers) > 0 {
 		s.add("Keep these files:", lines...)
-		s.add("Or replace them too, with the markers that this prints:", importCommandFor(proposal.Project, kept))
+		s.add("Or move their rules into the config, give those a `when` for each condition that a file has, and delete the files too:", importCommandFor(proposal.Project, kept))
 	}
 }
 
 // importCommandFor returns the command that imports the project's RBAC, or just some files of it.
 func importCommandFor(p *project.Project, files []string) string {
+	importing, appending := "rbacgen import --format roles ", " >> "+p.Rel(p.ConfigPath)
 	if p.Chart == nil {
 		if len(files) == 0 {
-			return "rbacgen import " + path.Dir(p.Rel(p.Path(cmp.Or(p.Config.Kustomize.Dir, "config/rbac/generated"))))
+			return importing + path.Dir(p.Rel(p.Path(cmp.Or(p.Config.Kustomize.Dir, "config/rbac/generated")))) + appending
 		}
-		return "for f in " + dropin.ShellJoin(files) + `; do echo ---; cat "$f"; done | rbacgen import -`
+		return "for f in " + dropin.ShellJoin(files) + `; do echo ---; cat "$f"; done | ` + importing + "-" + appending
 	}
 	words := []string{"helm", "template", p.Rel(p.Chart.Dir)}
 	for _, file := range files {
@@ -127,7 +134,7 @@ func importCommandFor(p *project.Project, files []string) string {
 			words = append(words, "-s", load.Rel(p.Chart.Dir, load.Abs(p.Dir, file)))
 		}
 	}
-	return dropin.ShellJoin(words) + " | rbacgen import -"
+	return dropin.ShellJoin(words) + " | " + importing + "-" + appending
 }
 
 func printMakefile(s *steps, proposal *adopt.Proposal) {

@@ -34,6 +34,9 @@ func printSummary(w io.Writer, p *project.Project, rendering *project.Rendering,
 	if nested := p.NestedModules(); len(nested) > 0 {
 		fmt.Fprintf(w, "this includes markers of the nested modules %s; exclude them if they are other programs\n", strings.Join(nested, ", "))
 	}
+	if unread := p.UnreadFolders(); unread != "" {
+		fmt.Fprintf(w, "this leaves out markers in %s, which are outside the packages read\n", unread)
+	}
 	for _, name := range slices.Sorted(maps.Keys(rendering.Evaluated)) {
 		fmt.Fprintf(w, "%s: %s\n", name, describeInstallation(p.Policy, rendering.Evaluated[name]))
 	}

@@ -13,7 +13,9 @@ import (
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/project"
+	"github.com/rbacgen/rbacgen/markers"
 )
 
 // Proposal is a config, and what else its user has to change.
@@ -23,6 +25,8 @@ type Proposal struct {
 	Config  []byte
 	// Values is the block for values.yaml, if there is a chart.
 	Values string
+	// Pinned is set if the markers name the project's namespace, and none follows the installation.
+	Pinned bool
 	// Commands are the Makefile's controller-gen commands that generate RBAC.
 	Commands []Command
 	// HandWritten are the files whose roles are bound to the operator.
@@ -85,6 +89,9 @@ func Propose(ctx context.Context, options project.Options) (*Proposal, error) {
 		j.reportGains(p, &proposal.Findings)
 	}
 	proposal.Project, proposal.Config = p, d.text()
+	if role := p.Policy.Role(p.Policy.DefaultRole); role != nil && len(d.ownNamespaces) > 0 {
+		proposal.Pinned = !slices.ContainsFunc(role.Targets(), func(t policy.Target) bool { return t.Scope == markers.Watched })
+	}
 	proposal.Findings = slices.Concat(proposal.Findings, p.Findings).Sorted()
 	if d.kustomize.Dir != "" {
 		proposal.HandWritten = append(proposal.HandWritten, folderJury(p, filepath.Dir(p.Path(d.kustomize.Dir))).verdicts()...)

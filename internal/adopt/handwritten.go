@@ -24,6 +24,8 @@ type File struct {
 	Path string
 	// Keep says why the file is still needed. If it is "", the generated files replace it.
 	Keep string
+	// Scripted is set if the file says that some other tool writes it.
+	Scripted bool
 }
 
 func holdsRBAC(text []byte) bool {
@@ -40,12 +42,13 @@ type jury struct {
 	// keep holds what is known so far about each file.
 	keep map[string]string
 	// mixed holds the files that have more than this shows: other kinds, or rules that depend on values.
-	mixed map[string]bool
+	mixed    map[string]bool
+	scripted map[string]bool
 }
 
 // newJury passes over errors: generating will report them, and fewer files are called redundant.
 func newJury(in *install.Installation, err error) *jury {
-	j := &jury{keep: map[string]string{}, mixed: map[string]bool{}}
+	j := &jury{keep: map[string]string{}, mixed: map[string]bool{}, scripted: map[string]bool{}}
 	if err == nil {
 		j.home = in.Release.Namespace
 		j.objects, _ = in.Objects()
@@ -75,6 +78,7 @@ func chartJury(p *project.Project) *jury {
 			return
 		}
 		j.add(p.Rel(path), []byte(rendered))
+		j.scripted[p.Rel(path)] = bytes.Contains(text, []byte("DO NOT EDIT"))
 		if logicInRules.Match(text) || bytes.Count(text, []byte("verbs:")) > strings.Count(rendered, "verbs:") {
 			j.mixed[p.Rel(path)] = true
 		}
@@ -140,7 +144,7 @@ func (j *jury) verdicts() []File {
 		if j.keep[name] == "" && j.mixed[name] {
 			j.keep[name] = "the operator's rules are generated now, but it holds more than those"
 		}
-		files = append(files, File{name, j.keep[name]})
+		files = append(files, File{name, j.keep[name], j.scripted[name]})
 	}
 	return files
 }

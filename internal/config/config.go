@@ -47,7 +47,7 @@ type File struct {
 	CRDs []string `yaml:"crds"`
 	// Scopes maps a resource, as `rayclusters.ray.io`, to `Cluster` or `Namespaced`. It wins over every other source.
 	Scopes map[string]ResourceScope `yaml:"scopes"`
-	// Namespaces maps a namespace that markers name to a name or template. `system` is the release namespace unless mapped.
+	// Namespaces maps a namespace that markers name to a name, to a template, or to `Watched`, which places the markers as if they named none. `system` is the release namespace unless mapped.
 	Namespaces map[string]string `yaml:"namespaces"`
 	// ResourceNames maps a resource name in markers to a name or template, for objects that the chart names after the release.
 	ResourceNames map[string]string `yaml:"resourceNames"`
@@ -106,6 +106,8 @@ type Role struct {
 	Packages []string `yaml:"packages"`
 	// Subjects are who the role is bound to; `[]` is nobody. Default: the ServiceAccount for the default role, and nobody, with a warning, for others.
 	Subjects []Subject `yaml:"subjects"`
+	// When is a condition for all of the role's rules and bindings, on top of their own.
+	When string `yaml:"when"`
 	// Rules are written with the keys of `+rbac`, for code that lives elsewhere.
 	Rules []markers.Rule `yaml:"rules"`
 	// Bind lists existing roles to bind, with the keys of `+rbac:bind`.

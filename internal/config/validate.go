@@ -90,7 +90,9 @@ func (v validator) placement() {
 		if target == "" {
 			v.errorf([]string{"namespaces", literal}, `%s is mapped to nothing; give a name, or "{{ .Release.Namespace }}"`, literal)
 		}
-		v.check(expr.Or(names.Namespace), target, "namespaces", literal)
+		if target != string(markers.Watched) {
+			v.check(expr.Or(names.Namespace), target, "namespaces", literal)
+		}
 	}
 	for literal, target := range v.ResourceNames {
 		if target == "" {
@@ -123,6 +125,7 @@ func (v validator) role(name string, role Role) {
 	if err := names.Role(name); err != nil {
 		v.errorf(at, "%v", err)
 	}
+	v.check(expr.CheckCondition, role.When, Path(at, "when")...)
 	for i, rule := range role.Rules {
 		v.marker(rule, Path(at, "rules", Index(i))...)
 		for _, value := range slices.Concat(rule.Groups, rule.Resources, rule.Verbs) {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -78,4 +79,20 @@ func ConditionPaths(when string) []string {
 func split(when string) (subject string, negated bool) {
 	subject, negated = strings.CutPrefix(strings.TrimSpace(when), "!")
 	return strings.TrimSpace(subject), negated
+}
+
+// Both returns a condition that holds when two checked ones do. Either may be "".
+func Both(a, b string) string {
+	if a == "" || b == "" || a == b {
+		return cmp.Or(a, b)
+	}
+	test := func(when string) string {
+		operand, negated := Condition(when)
+		comparison := "ne"
+		if negated {
+			comparison = "eq"
+		}
+		return fmt.Sprintf(`(%s (%s | default "false" | toString | trim | default "false") "false")`, comparison, operand)
+	}
+	return "{{ and " + test(a) + " " + test(b) + " }}"
 }

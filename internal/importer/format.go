@@ -2,6 +2,8 @@ package importer
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -50,7 +52,7 @@ func (r *Result) Comments() string {
 
 // configFile is the part of [config.File] that importing fills in.
 type configFile struct {
-	Version        int                   `yaml:"version"`
+	Version        int                   `yaml:"version,omitempty"`
 	ServiceAccount string                `yaml:"serviceAccount,omitempty"`
 	ClusterWide    bool                  `yaml:"clusterWide,omitempty"`
 	Namespaces     map[string]string     `yaml:"namespaces,omitempty"`
@@ -67,7 +69,8 @@ type configRole struct {
 }
 
 // Config returns an rbacgen.yaml: with the rules, or with only what their markers can't say.
-func (r *Result) Config(withRules bool) (string, error) {
+// Given the config that the project has, it returns only what to add to that, which may be "".
+func (r *Result) Config(withRules bool, existing *config.File) (string, error) {
 	file := configFile{config.Version, r.ServiceAccount, r.ClusterWide, map[string]string{}, map[string]configRole{}}
 	for _, namespace := range r.Namespaces {
 		// The config's own rules need no entry, but for the name that kubebuilder takes as a placeholder.
@@ -87,9 +90,34 @@ func (r *Result) Config(withRules bool) (string, error) {
 			file.Roles[role.Name] = c
 		}
 	}
+	if existing != nil {
+		if file.dropKnown(existing); reflect.DeepEqual(file, configFile{}) {
+			return "", nil
+		}
+	}
 	var text strings.Builder
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	err := encoder.Encode(file)
 	return text.String(), err
+}
+
+// dropKnown takes out what an existing config says already. That includes the
+// ServiceAccount, whose template can't be told from one rendered name.
+func (f *configFile) dropKnown(existing *config.File) {
+	f.Version, f.ClusterWide = 0, f.ClusterWide && !existing.ClusterWide
+	if existing.ServiceAccount+existing.Helm.Chart+existing.Kustomize.Dir+existing.YAML.ServiceAccount != "" {
+		f.ServiceAccount = ""
+	}
+	if role, ok := f.Roles[DefaultRole]; ok && existing.DefaultRole != DefaultRole {
+		delete(f.Roles, DefaultRole)
+		f.Roles[existing.DefaultRole] = role
+	}
+	maps.DeleteFunc(f.Namespaces, func(name, _ string) bool { return existing.Namespaces[name] != "" })
+	if len(f.Namespaces) == 0 {
+		f.Namespaces = nil
+	}
+	if len(f.Roles) == 0 {
+		f.Roles = nil
+	}
 }

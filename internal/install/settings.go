@@ -135,7 +135,7 @@ func (r *reader) extraRules(p *policy.Policy, s *Settings, name, path string, pa
 			continue
 		}
 		if role == nil || role.Tenant {
-			r.findings.Add(fmt.Errorf("%s.%s is for the role %q, which doesn't exist", path, key, name))
+			r.findings.Add(fmt.Errorf("%s.%s is for the role %q, which doesn't exist; %s.roles takes: %s", path, key, name, p.Keys.Root, strings.Join(roleNames(p), ", ")))
 			continue
 		}
 		if key == "extraClusterRules" || len(role.AggregateTo) > 0 {
@@ -154,6 +154,14 @@ func (r *reader) extraRules(p *policy.Policy, s *Settings, name, path string, pa
 			s.Extra[name][namespace] = append(s.Extra[name][namespace], rules...)
 		}
 	}
+}
+
+func roleNames(p *policy.Policy) []string {
+	var names []string
+	for role := range p.Declared() {
+		names = append(names, role.Name)
+	}
+	return names
 }
 
 func decodeList[T rbacv1.PolicyRule | rbacv1.Subject](r *reader, path string, value values.Value) []T {

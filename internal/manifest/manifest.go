@@ -78,6 +78,11 @@ const (
 // UnnamedRelease is what `helm template` calls a release that is given no name.
 const UnnamedRelease = "release-name"
 
+// CreatesAccount reports whether the manifests hold a ServiceAccount of that name. A nil Set holds none.
+func (s *Set) CreatesAccount(name string) bool {
+	return s != nil && slices.ContainsFunc(s.accounts, func(a Meta) bool { return a.Name == name })
+}
+
 // Home returns the namespace that the manifests seem to be installed in, or "".
 // It is that of the ServiceAccounts they create, or else of those they bind
 // most often, or else of their Roles.

@@ -169,6 +169,9 @@ func (b *builder) binding(bind markers.Bind, pos diag.Position) Binding {
 		ref = Ref{"Role", bind.Role}
 	}
 	b.check(pos, names.Role(ref.Name))
+	if bind.Role == "" && b.unpinned(bind.Namespace) {
+		bind.Scope, bind.Namespace = markers.Watched, ""
+	}
 	target, placement := Target{Scope: bind.Scope, When: bind.When}, "its marker says so"
 	switch {
 	case bind.Namespace != "" || bind.Role != "":

@@ -28,6 +28,7 @@ func (b *builder) finish() {
 		if len(c.AggregateTo) > 0 {
 			b.aggregate(role, c.AggregateTo)
 		}
+		role.require(strings.TrimSpace(c.When))
 		b.checkUse(role, c)
 		role.normalize()
 		b.policy.Roles = append(b.policy.Roles, role)
@@ -112,7 +113,7 @@ func (b *builder) addEventsInDefault(role *Role) {
 		for _, g := range b.recorders[role] {
 			source := g.Sources[0]
 			source.Placement = "events about cluster-scoped objects go to default"
-			target := Target{Scope: markers.Namespaced, Namespace: "default", When: cmp.Or(g.When, when), UnlessClusterWide: true}
+			target := Target{Scope: markers.Namespaced, Namespace: "default", When: expr.Both(g.When, when), UnlessClusterWide: true}
 			role.Grants = append(role.Grants, Grant{target, g.Permission, []Source{source}})
 		}
 	}
@@ -144,6 +145,16 @@ func (b *builder) aggregate(role *Role, to []config.BuiltinRole) {
 			b.findings.Errorf(g.Sources[0].Position, "the role %q is aggregated, so it can't have a rule for one namespace; remove scope and namespace", role.Name)
 		}
 		g.Scope, g.Sources = markers.Cluster, []Source{{g.Sources[0].Position, g.Sources[0].Reason, "only a ClusterRole can be aggregated"}}
+	}
+}
+
+// require adds a condition to all that the role grants.
+func (r *Role) require(when string) {
+	for i := range r.Grants {
+		r.Grants[i].When = expr.Both(when, r.Grants[i].When)
+	}
+	for i := range r.Bindings {
+		r.Bindings[i].When = expr.Both(when, r.Bindings[i].When)
 	}
 }
 
@@ -253,7 +264,7 @@ func (b *builder) reportUnused() {
 	} {
 		for _, key := range keys {
 			if pos := b.Config.Position(section, key); !b.used[pos] {
-				b.findings.Warnf(pos, diag.UnusedConfig, "no marker names %q, so this entry of %s does nothing; correct it, or remove it", key, section)
+				b.findings.Warnf(pos, diag.UnusedConfig, "%q under %s changes no marker; correct it, or remove it", key, section)
 			}
 		}
 	}

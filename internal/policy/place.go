@@ -24,6 +24,9 @@ func (b *builder) place(rule markers.Rule, pos diag.Position) []Grant {
 	if len(rule.URLs) > 0 {
 		return grants(rule, Target{Scope: markers.Cluster}, pos, "only a ClusterRole can grant a URL")
 	}
+	if b.unpinned(rule.Namespace) {
+		rule.Scope, rule.Namespace = "", ""
+	}
 	rule.ResourceNames = slices.Clone(rule.ResourceNames)
 	for i, name := range rule.ResourceNames {
 		if mapped, ok := b.Config.ResourceNames[name]; ok {
@@ -34,17 +37,9 @@ func (b *builder) place(rule markers.Rule, pos diag.Position) []Grant {
 	for _, gr := range Resources(rule) {
 		one := only(rule, gr)
 		placement, at := "its marker says so", pos
-		if key, ok := b.placementKey(gr); ok {
-			p := b.Config.Place[key]
-			at = b.Config.Position("place", key)
-			b.used[at] = true
-			one.When, one.Reason = cmp.Or(one.When, p.When), cmp.Or(one.Reason, p.Reason)
-			if one.Scope == "" && one.Namespace == "" {
-				one.Scope, one.Namespace, placement = p.Scope, p.Namespace, "the config places it"
-			}
-		}
-		if rule.Scope != "" || rule.Namespace != "" {
-			at = pos
+		if b.applyPlacement(&one, gr) {
+			key, _ := b.placementKey(gr)
+			placement, at = "the config places it", b.Config.Position("place", key)
 		}
 		if one.Scope == "" && one.Namespace == "" {
 			all = append(all, b.infer(one, gr, pos)...)
@@ -57,6 +52,33 @@ func (b *builder) place(rule markers.Rule, pos diag.Position) []Grant {
 		all = append(all, grants(one, target, pos, placement)...)
 	}
 	return all
+}
+
+// unpinned reports whether the config has a namespace's markers follow the installation.
+func (b *builder) unpinned(namespace string) bool {
+	unpinned := b.Config.Namespaces[namespace] == string(markers.Watched)
+	if unpinned {
+		b.used[b.Config.Position("namespaces", namespace)] = true
+	}
+	return unpinned
+}
+
+// applyPlacement fills in from the config what a rule for one resource leaves out, and reports whether that was its place.
+func (b *builder) applyPlacement(rule *markers.Rule, gr scope.GroupResource) bool {
+	key, ok := b.placementKey(gr)
+	if !ok {
+		return false
+	}
+	p := b.Config.Place[key]
+	places := rule.Scope == "" && rule.Namespace == "" && (p.Scope != "" || p.Namespace != "")
+	if places || rule.When == "" && p.When != "" || rule.Reason == "" && p.Reason != "" {
+		b.used[b.Config.Position("place", key)] = true
+	}
+	rule.When, rule.Reason = cmp.Or(rule.When, p.When), cmp.Or(rule.Reason, p.Reason)
+	if places {
+		rule.Scope, rule.Namespace = p.Scope, p.Namespace
+	}
+	return places
 }
 
 func (b *builder) placementKey(gr scope.GroupResource) (string, bool) {

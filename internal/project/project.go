@@ -193,7 +193,7 @@ func (p *Project) RequireMarkers() error {
 	if len(p.Markers) > 0 || p.hasCRDRoles() {
 		return nil
 	}
-	var looked, folders []string
+	var looked []string
 	for _, pattern := range p.Patterns() {
 		text := pattern.Text
 		if strings.HasPrefix(text, ".") && pattern.Dir != p.Dir {
@@ -201,6 +201,24 @@ func (p *Project) RequireMarkers() error {
 		}
 		looked = append(looked, text)
 	}
+	hint := "add one, such as `// +rbac:groups=\"\",resources=pods,verbs=get`, or get them from `rbacgen import` or `rbacgen audit --fix`"
+	if folders := p.foldersElsewhere(); folders != "" {
+		hint = "there are markers in " + folders + "; name those packages"
+	}
+	return fmt.Errorf("no RBAC marker counts in %s; %s", cmp.Or(strings.Join(looked, " "), "an empty list of packages"), hint)
+}
+
+// UnreadFolders lists the folders with markers that the config's packages leave
+// out, or returns "". Packages named on the command line are left out on purpose.
+func (p *Project) UnreadFolders() string {
+	if len(p.options.Packages) > 0 {
+		return ""
+	}
+	return p.foldersElsewhere()
+}
+
+func (p *Project) foldersElsewhere() string {
+	var folders []string
 	for _, pos := range p.Elsewhere {
 		folder := path.Dir(pos.File)
 		if !strings.HasPrefix(folder, ".") {
@@ -208,14 +226,10 @@ func (p *Project) RequireMarkers() error {
 		}
 		folders = append(folders, folder)
 	}
-	hint := "add one, such as `// +rbac:groups=\"\",resources=pods,verbs=get`, or get them from `rbacgen import` or `rbacgen audit --fix`"
 	if folders = slices.Compact(folders); len(folders) > 5 {
 		folders = append(folders[:5], fmt.Sprintf("and %d more", len(folders)-5))
 	}
-	if len(folders) > 0 {
-		hint = "there are markers in " + strings.Join(folders, ", ") + "; name those packages"
-	}
-	return fmt.Errorf("no RBAC marker counts in %s; %s", cmp.Or(strings.Join(looked, " "), "an empty list of packages"), hint)
+	return strings.Join(folders, ", ")
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -9,11 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/diff"
 	"github.com/rbacgen/rbacgen/internal/install"
+	"github.com/rbacgen/rbacgen/internal/manifest"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/project"
 	"github.com/rbacgen/rbacgen/internal/revision"
@@ -56,6 +58,8 @@ type reviewer struct {
 	dir    string
 	report Report
 	copies []*revision.Copy
+	// oldManifests and newManifests are nil for a side that is a project.
+	oldManifests, newManifests *manifest.Set
 }
 
 // Run compares the sides.
@@ -81,6 +85,7 @@ func Run(ctx context.Context, request Request) (_ *Report, err error) {
 		return nil, err
 	}
 	r.report.Old, r.report.New = older.name, newer.name
+	r.oldManifests, r.newManifests = older.manifests, newer.manifests
 	switch {
 	case older.manifests == nil && newer.manifests == nil:
 		err = r.projects(ctx, older, newer)
@@ -108,6 +113,10 @@ func (r *reviewer) compare(before, after access.Set, kinds ...string) []diff.Ent
 	for _, kind := range kinds {
 		pairs = append(pairs, diff.Renamed(before, after, kind)...)
 	}
+	// An account that the other side still creates wasn't renamed: its permissions went to another.
+	pairs = slices.DeleteFunc(pairs, func(p diff.Pair) bool {
+		return !p.Old.IsRole() && p.Old.Name != p.New.Name && (r.newManifests.CreatesAccount(p.Old.Name) || r.oldManifests.CreatesAccount(p.New.Name))
+	})
 	for _, pair := range pairs {
 		if !pair.Old.IsRole() || len(diff.Changes(before[pair.Old], after[pair.New])) > 0 {
 			r.notef("%s in %s is taken for %s in %s", pair.Old, r.report.Old, pair.New, r.report.New)

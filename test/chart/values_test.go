@@ -133,6 +133,33 @@ func TestBadValuesFailTheRenderByName(t *testing.T) {
 	}
 }
 
+func TestARolesConditionHoldsOnTopOfItsRules(t *testing.T) {
+	dir := project.New(t, demoChart+`
+-- rbacgen.yaml --
+version: 1
+helm: chart
+serviceAccount: sa
+namespaces: {shop-system: Watched}
+roles: {manager: {when: enabled}}
+-- a.go --
+package a
+
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get,namespace=shop-system
+// +rbac:urls=/debug,verbs=get,when=!quiet.on
+`)
+	generate(t, generator.Config{Dir: dir})
+	const pods, debug = "ops/sa in a: get pods\n", "ops/sa in *: get /debug\n"
+	for values, want := range map[string]string{
+		"{}":                                     "",
+		`{enabled: "false"}`:                     "",
+		"{enabled: true}":                        pods + debug,
+		`{enabled: 1, quiet: {"on": "false"}}`:   pods + debug,
+		`{enabled: true, quiet: {"on": [some]}}`: pods,
+	} {
+		wantLines(t, effective(release{"r", "ops", values, "rbac.watchNamespaces=a"}.mustRender(t, dir)), want)
+	}
+}
+
 func TestConfigPointsAtTheChartsOwnKeysAndHelpers(t *testing.T) {
 	dir := project.New(t, `
 -- chart/Chart.yaml --

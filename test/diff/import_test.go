@@ -58,7 +58,7 @@ func TestImportRoundTrip(t *testing.T) {
 
 // written reads the result back from the text that a user gets.
 func written(t *rapid.T, result *importer.Result, rulesInConfig bool) (*config.File, []load.Marker) {
-	text, err := result.Config(rulesInConfig)
+	text, err := result.Config(rulesInConfig, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -62,7 +62,7 @@
     {{- $path := print (index $source 1) "." $key }}
     {{- $rules := index (last $source) $key }}
     {{- include "greeter.rbac.expect" (list "slice" $path $rules) }}
-    {{- if and $rules (not (hasKey $places $role)) }}{{ fail (printf "%s is for the role %q, which doesn't exist" $path $role) }}{{ end }}
+    {{- if and $rules (not (hasKey $places $role)) }}{{ fail (printf "%s is for the role %q, which doesn't exist; rbac.roles takes: %s" $path $role (keys $places | sortAlpha | join ", ")) }}{{ end }}
     {{- range $rule := $rules }}
       {{- include "greeter.rbac.expect" (list "map" (print "each rule of " $path) $rule) }}
       {{- range keys (omit $rule "apiGroups" "resources" "resourceNames" "nonResourceURLs" "verbs") }}
