@@ -48,11 +48,11 @@ func TestValuesChooseWhereRulesGo(t *testing.T) {
 		wide  = nodes + "ops/sa in *: list pods\nops/sa in *: update leases.coordination.k8s.io\n"
 	)
 	watching := func(namespaces ...string) string {
-		text := nodes + "ops/sa in ops: update leases.coordination.k8s.io\n"
+		lines := []string{nodes, "ops/sa in ops: update leases.coordination.k8s.io"}
 		for _, namespace := range namespaces {
-			text += "ops/sa in " + namespace + ": list pods\nops/sa in " + namespace + ": update leases.coordination.k8s.io\n"
+			lines = append(lines, "ops/sa in "+namespace+": list pods", "ops/sa in "+namespace+": update leases.coordination.k8s.io")
 		}
-		return text
+		return strings.Join(lines, "\n")
 	}
 	for _, test := range []struct{ values, set, watch, want string }{
 		{"", "", "ops", own},
