@@ -62,6 +62,8 @@ func (c *comparison) lack(n need) {
 	switch bound := c.boundRoleFor(n.Permission); {
 	case n.level > calls.Possible, c.isSuppressed(diag.AuditMissing, n.Permission, n.position):
 		return
+	case strings.HasPrefix(n.Resource, "selfsubject"):
+		return // Kubernetes lets every user ask about themselves.
 	case bound != "" && n.level != calls.Customary:
 		gaps, n.why = c.doubtful, "no marker grants it, but the bound role "+bound+" may"
 	case n.level == calls.Possible:

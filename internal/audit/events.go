@@ -11,6 +11,7 @@ import (
 	"github.com/rbacgen/rbacgen/internal/audit/auditlog"
 	"github.com/rbacgen/rbacgen/internal/audit/calls"
 	"github.com/rbacgen/rbacgen/internal/audit/program"
+	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/markers"
 )
@@ -104,9 +105,9 @@ func target(r auditlog.Request) string {
 }
 
 // allows reports whether a grant allows a request. The account is taken to live in the
-// release namespace. Templates and watched namespaces depend on values, so they match anything.
+// release namespace. Watched namespaces and the actions of templates depend on values, so they match anything.
 func allows(grant policy.Grant, r auditlog.Request) bool {
-	if strings.Contains(grant.Name, "{{") {
+	if expr.IsTemplate(grant.Name) && expr.MayGive(grant.Name, r.Name) {
 		grant.Name = cmp.Or(r.Name, grant.Name)
 	}
 	if !grant.Covers(permissionOfRequest(r)) {
@@ -115,5 +116,5 @@ func allows(grant policy.Grant, r auditlog.Request) bool {
 	if grant.Scope != markers.Namespaced {
 		return true
 	}
-	return r.Namespace == cmp.Or(grant.Namespace, r.Account.Namespace) || r.Namespace != "" && strings.Contains(grant.Namespace, "{{")
+	return r.Namespace == cmp.Or(grant.Namespace, r.Account.Namespace) || r.Namespace != "" && expr.IsTemplate(grant.Namespace) && expr.MayGive(grant.Namespace, r.Namespace)
 }

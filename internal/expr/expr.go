@@ -49,6 +49,24 @@ func Paths(text string) []string {
 	return c.paths
 }
 
+var (
+	anyAction = regexp.MustCompile(`(?s){{.*?}}`)
+	blockEnd  = regexp.MustCompile(`{{-?\s*end\b`)
+)
+
+// MayGive reports whether some values could make a checked template give name, judging by its plain text.
+func MayGive(text, name string) bool {
+	if blockEnd.MatchString(text) {
+		return true // Text in a branch may be left out.
+	}
+	parts := anyAction.Split(text, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(strings.TrimSpace(part))
+	}
+	matched, _ := regexp.MatchString("^"+strings.Join(parts, ".*")+"$", name)
+	return matched
+}
+
 // Same reports whether two templates differ only in spelling.
 func Same(a, b string) bool { return Operand(a) == Operand(b) }
 

@@ -185,10 +185,23 @@ func modelUpsert(change string) model {
 		invoke("Create", nil, objects, nil)
 		invoke(change, nil, objects, nil, nil)
 		if change == "Patch" {
-			f.record(request{pos: c.pos, targets: objects, subresource: "status", verbs: []string{"patch"}, need: Tolerated})
+			status := request{pos: c.pos, targets: objects, subresource: "status", verbs: []string{"patch"}, need: Tolerated}
+			if c.syntax != nil && mentionsStatus(c.syntax.Args[len(c.syntax.Args)-1]) {
+				status.need, status.why = Required, "CreateOrPatch patches the status apart, if its function changes that"
+			}
+			f.record(status)
 		}
 		return nil
 	}
+}
+
+func mentionsStatus(mutate ast.Expr) bool {
+	for node := range ast.Preorder(mutate) {
+		if selector, ok := node.(*ast.SelectorExpr); ok && selector.Sel.Name == "Status" {
+			return true
+		}
+	}
+	return false
 }
 
 // modelBlockingOwner models the functions that make an owner reference with blockOwnerDeletion.

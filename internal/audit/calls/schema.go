@@ -10,6 +10,8 @@ import (
 
 // schemaModels follow groups, kinds and resources. Versions don't matter to RBAC.
 var schemaModels = modelTable{
+	"encoding/json":    {"Unmarshal": modelUnmarshal},
+	"sigs.k8s.io/yaml": {"Unmarshal UnmarshalStrict": modelUnmarshal},
 	schemaPkg: {
 		"WithKind WithResource": func(f *frame, c libraryCall) set {
 			if c.receiver == nil {
@@ -189,12 +191,30 @@ func (f *frame) setContent(objects, content set) {
 	}
 }
 
+// decodeInto notes that unstructured objects get their kind from data.
+func (f *frame) decodeInto(objects set) {
+	for _, v := range objects {
+		if v.typ.shape == shapeUnstructured {
+			f.setKind(set{v}, f.anyOf(f.kindType))
+		}
+	}
+}
+
+func modelUnmarshal(f *frame, c libraryCall) set {
+	f.decodeInto(c.arg(1))
+	return nil
+}
+
 // kindsOf returns the groups and kinds of objects, as values of type t.
 func (f *frame) kindsOf(objects set, t *typeInfo) set {
 	return objects.flatMap(func(v *value) set {
 		if v.hasOwnKind() {
 			cells := f.kindCellsOf(v)
-			return f.read(&cells.whole).union(f.schemaOf(t, f.read(&cells.groups), f.read(&cells.kinds)))
+			whole, groups, kinds := f.read(&cells.whole), f.read(&cells.groups), f.read(&cells.kinds)
+			// A part that is set alone may replace that part of a whole.
+			return whole.union(f.schemaOf(t, groups, kinds)).
+				union(f.schemaOf(t, f.schemaField(whole, "Group"), kinds)).
+				union(f.schemaOf(t, groups, f.schemaField(whole, "Kind")))
 		}
 		if kind, ok := f.kindOfType(v.typ); ok {
 			return f.one(traits{typ: t, group: kind.Group, text: kind.Name})
@@ -218,6 +238,8 @@ func (f *frame) callObjectMethod(receivers set, method *types.Func, c call) ([]s
 	case name == "SetGroupVersionKind":
 		f.setKind(receivers, c.arg(0))
 		return nil, true
+	case name == "UnmarshalJSON":
+		f.decodeInto(receivers)
 	case name == "SetUnstructuredContent":
 		f.setContent(receivers, c.arg(0))
 		return nil, true

@@ -190,6 +190,10 @@ func (f *frame) assign(target ast.Expr, values set, replace bool) {
 		}
 	case *ast.IndexExpr:
 		keys := f.eval(e.Index)
+		if content, ok := e.X.(*ast.SelectorExpr); ok && content.Sel.Name == "Object" {
+			key, _ := f.constantString(e.Index)
+			f.setKindPart(f.eval(content.X), key, f.conform(values, f.stringType))
+		}
 		if f.typeOfExpr(e.X).shape == shapeMap {
 			values = values.union(keys)
 		}

@@ -65,6 +65,10 @@ func helpers(ctx context.Context, mgr ctrl.Manager, owner *zoov1.Pony) {
 		return ctrl.SetControllerReference(owner, service, mgr.GetScheme()) // want ponies.zoo.example.com/finalizers: update
 	})
 	controllerutil.CreateOrPatch(ctx, c, service, nil) // want services/status: (patch); services: create (get) list patch watch
+	controllerutil.CreateOrPatch(ctx, c, service, func() error { // want services/status: patch; services: create (get) list patch watch
+		service.Status.Conditions = nil
+		return nil
+	})
 	controllerutil.SetOwnerReference(owner, service, mgr.GetScheme())
 	controllerutil.AddFinalizer(owner, "example.com/keep")
 }

@@ -67,3 +67,19 @@ func unknowable(ctx context.Context, c client.Client, d dynamic.Interface, octop
 	flag.StringVar(&resource, "resource", resource, "what to list")
 	d.Resource(schema.GroupVersionResource{Resource: resource}).List(ctx, metav1.ListOptions{}) // want pods: list; unresolved: list
 }
+
+func changedKinds(ctx context.Context, c client.Client, data []byte) {
+	issuer := schema.GroupVersionKind{Group: "cert-manager.io", Version: "v1", Kind: "Issuer"}
+	set, assigned, decoded := &unstructured.Unstructured{}, &unstructured.Unstructured{}, &unstructured.Unstructured{}
+	set.SetGroupVersionKind(issuer)
+	set.SetKind("ClusterIssuer")
+	c.Create(ctx, set) // want clusterissuers.cert-manager.io: create; issuers.cert-manager.io: create
+
+	assigned.SetGroupVersionKind(issuer)
+	assigned.Object["kind"] = "Certificate"
+	c.Create(ctx, assigned) // want certificates.cert-manager.io: create; issuers.cert-manager.io: create
+
+	decoded.SetGroupVersionKind(issuer)
+	decoded.UnmarshalJSON(data)
+	c.Create(ctx, decoded) // want issuers.cert-manager.io: create; unresolved: create
+}
