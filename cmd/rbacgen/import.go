@@ -67,6 +67,11 @@ a cluster-wide installation grants the same again, and any other grants less.`,
 		var existing *config.File
 		if p, err := project.Open(project.Options{Dir: dir}); *format != "config" && err == nil && p.ConfigPath != "" {
 			existing = p.Config
+			findings := result.Beside(existing, *format == "roles")
+			if err := findings.Err(); err != nil {
+				return err
+			}
+			printFindings(command.ErrOrStderr(), findings)
 		} else if *format == "roles" {
 			return cmp.Or(err, errors.New("--format roles adds to a config, and there is none; run `rbacgen init`, or use --format config"))
 		}
@@ -95,8 +100,11 @@ func printImport(stdout, stderr io.Writer, result *importer.Result, existing *co
 		return printImportJSON(stdout, result, settings)
 	}
 	text := settings
-	if format == formatText {
+	switch format {
+	case formatText:
 		text = result.Comments()
+	case "roles":
+		text = "\n" + text // The config may lack a final newline.
 	}
 	if _, err := io.WriteString(stdout, text); err != nil {
 		return err
@@ -104,6 +112,9 @@ func printImport(stdout, stderr io.Writer, result *importer.Result, existing *co
 	fmt.Fprintf(stderr, "imported %s, with %s as the release namespace\n", count(len(result.Roles), "role"), result.Namespace)
 	if result.Roles[0].Name != importer.DefaultRole {
 		fmt.Fprintln(stderr, "none of them is the default role; --service-account makes that account's role the default")
+	}
+	if existing != nil && result.ServiceAccount != "" {
+		fmt.Fprintf(stderr, "the rules of %s go to the role %s, whose subject stays as the config has it\n", result.ServiceAccount, existing.DefaultRole)
 	}
 	if format == formatText && strings.TrimPrefix(settings, "version: 1\n") != "" {
 		fmt.Fprintf(stderr, "to grant the same, %s needs:\n\n%s", config.FileName, settings)

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/rbacgen/rbacgen/internal/config"
+	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/markers"
 )
 
@@ -102,13 +103,11 @@ func (r *Result) Config(withRules bool, existing *config.File) (string, error) {
 	return text.String(), err
 }
 
-// dropKnown takes out what an existing config says already. That includes the
-// ServiceAccount, whose template can't be told from one rendered name.
+// dropKnown leaves only what is safe to add to an existing config. clusterWide and
+// serviceAccount would change what its markers grant, and one rendered name
+// doesn't show the ServiceAccount's template.
 func (f *configFile) dropKnown(existing *config.File) {
-	f.Version, f.ClusterWide = 0, f.ClusterWide && !existing.ClusterWide
-	if existing.ServiceAccount+existing.Helm.Chart+existing.Kustomize.Dir+existing.YAML.ServiceAccount != "" {
-		f.ServiceAccount = ""
-	}
+	f.Version, f.ClusterWide, f.ServiceAccount = 0, false, ""
 	if role, ok := f.Roles[DefaultRole]; ok && existing.DefaultRole != DefaultRole {
 		delete(f.Roles, DefaultRole)
 		f.Roles[existing.DefaultRole] = role
@@ -120,4 +119,24 @@ func (f *configFile) dropKnown(existing *config.File) {
 	if len(f.Roles) == 0 {
 		f.Roles = nil
 	}
+}
+
+// Beside returns what keeps the result from granting the same beside an existing
+// config. If its rules are to be appended to that, a clash is an error.
+func (r *Result) Beside(existing *config.File, appending bool) diag.List {
+	var findings diag.List
+	if appending && existing.Position("roles") != existing.Position() {
+		findings.Errorf(existing.Position("roles"), "the config has roles already, so more can't be appended; merge in the output of --format config")
+	}
+	if r.ClusterWide && !existing.ClusterWide {
+		findings.Warnf(existing.Position("clusterWide"), "", "the manifests grant namespaced resources cluster-wide, and this config only does with rbac.clusterWide=true")
+	}
+	for _, role := range r.Roles {
+		for _, rule := range role.Rules {
+			if to := existing.Namespaces[rule.Namespace]; to != "" && to != rule.Namespace {
+				findings.Errorf(existing.Position("namespaces", rule.Namespace), "this would move the imported rules for %s; remove it, or import with --format config and merge by hand", rule.Namespace)
+			}
+		}
+	}
+	return findings.Sorted()
 }

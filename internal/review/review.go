@@ -113,14 +113,18 @@ func (r *reviewer) compare(before, after access.Set, kinds ...string) []diff.Ent
 	for _, kind := range kinds {
 		pairs = append(pairs, diff.Renamed(before, after, kind)...)
 	}
-	// An account that the other side still creates wasn't renamed: its permissions went to another.
-	pairs = slices.DeleteFunc(pairs, func(p diff.Pair) bool {
-		return !p.Old.IsRole() && p.Old.Name != p.New.Name && (r.newManifests.CreatesAccount(p.Old.Name) || r.oldManifests.CreatesAccount(p.New.Name))
-	})
+	pairs = slices.DeleteFunc(pairs, r.isOtherAccount)
 	for _, pair := range pairs {
 		if !pair.Old.IsRole() || len(diff.Changes(before[pair.Old], after[pair.New])) > 0 {
 			r.notef("%s in %s is taken for %s in %s", pair.Old, r.report.Old, pair.New, r.report.New)
 		}
 	}
 	return diff.Compare(before, after, pairs)
+}
+
+// isOtherAccount reports whether a pair can't be one account under two names: one
+// is in another namespace, is every pod's default, or exists on both sides.
+func (r *reviewer) isOtherAccount(p diff.Pair) bool {
+	return !p.Old.IsRole() && (p.Old.Namespace != p.New.Namespace || p.Old.Name == "default" || p.New.Name == "default" ||
+		r.newManifests.CreatesAccount(p.Old.Name) || r.oldManifests.CreatesAccount(p.New.Name))
 }
