@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/output"
 	"github.com/rbacgen/rbacgen/internal/policy"
@@ -106,8 +107,10 @@ func describeInstallation(p *policy.Policy, in *install.Installation) string {
 	}
 	for role := range p.Declared() {
 		for _, target := range role.Targets() {
-			on, err := in.On(target.When)
-			off[target.When] = !on && err == nil
+			for _, term := range expr.Terms(target.When) {
+				on, err := in.On(term)
+				off[term] = !on && err == nil
+			}
 		}
 	}
 	if maps.DeleteFunc(off, func(_ string, isOff bool) bool { return !isOff }); len(off) > 0 {

@@ -66,9 +66,11 @@ func Canonical(text string) string {
 }
 
 func canonicalTarget(t policy.Target) policy.Target {
-	if t.Namespace = Canonical(t.Namespace); t.When != "" {
-		t.When = expr.When(expr.Condition(t.When))
+	terms := expr.Terms(t.When)
+	for i, term := range terms {
+		terms[i] = expr.When(expr.Condition(term))
 	}
+	t.Namespace, t.When = Canonical(t.Namespace), expr.All(terms...)
 	return t
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/access"
+	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/markers"
 )
@@ -82,6 +83,7 @@ func includes(outer, inner access.Grant) bool {
 // reach reports whether the grants, between them, apply wherever and whenever
 // the target does. An installation is cluster-wide or it isn't, so both are tried.
 func reach(grants []access.Grant, target policy.Target) bool {
+	given := expr.Terms(target.When)
 	for _, clusterWide := range []bool{false, true} {
 		if clusterWide && target.UnlessClusterWide {
 			continue
@@ -89,11 +91,13 @@ func reach(grants []access.Grant, target policy.Target) bool {
 		var conditions []string
 		for _, g := range grants {
 			if placeCovers(g.Target, target, clusterWide) {
-				conditions = append(conditions, g.Target.When)
+				// Only what the target's own condition doesn't settle is left to hold.
+				open := slices.DeleteFunc(expr.Terms(g.Target.When), func(term string) bool { return slices.Contains(given, term) })
+				conditions = append(conditions, expr.All(open...))
 			}
 		}
 		if !slices.ContainsFunc(conditions, func(when string) bool {
-			return when == "" || when == target.When || slices.Contains(conditions, "!"+when)
+			return when == "" || len(expr.Terms(when)) == 1 && slices.Contains(conditions, "!"+when)
 		}) {
 			return false
 		}

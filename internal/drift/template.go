@@ -66,10 +66,15 @@ const tenantSubjects = "$rbac.tenantSubjects"
 func readTemplate(name string, data []byte) *template {
 	t := &template{name: name, places: map[string]policy.Target{}, others: access.Set{}}
 	data = comment.ReplaceAllFunc(data, func(text []byte) []byte { return []byte(strings.Repeat("\n", strings.Count(string(text), "\n"))) })
-	var open []string
+	var (
+		open       []string
+		inSelector bool
+	)
 	for _, line := range lines(data) {
 		t.enclosing = append(t.enclosing, slices.Clone(open))
-		if fixedPlace.MatchString(line) && slices.ContainsFunc(open, created.MatchString) {
+		// What a selector gathers isn't in the file, so any change to one counts.
+		inSelector = strings.HasPrefix(line, "aggregationRule:") || inSelector && strings.HasPrefix(line, " ")
+		if inSelector || fixedPlace.MatchString(line) && slices.ContainsFunc(open, created.MatchString) {
 			t.logic = append(t.logic, logicLine{len(t.enclosing), line})
 		}
 		if strings.TrimSpace(action.ReplaceAllString(line, "")) != "" {
@@ -234,20 +239,13 @@ func (t *template) isPlace(variable string) bool {
 func narrowed(target policy.Target, open []string) policy.Target {
 	for _, text := range open {
 		_, condition, _ := strings.Cut(text, " ")
-		switch inner := unwrapped(condition, "and (not $rbac.clusterWide) ("); {
-		case condition == "$rbac.create" || condition == "and $rbac.create $rbac.createClusterScoped "+tenantSubjects:
-			continue
-		case condition == "not $rbac.clusterWide":
+		switch condition {
+		case "$rbac.create", "and $rbac.create $rbac.createClusterScoped " + tenantSubjects:
+		case "not $rbac.clusterWide":
 			target.UnlessClusterWide = true
-			continue
-		case inner != condition:
-			target.UnlessClusterWide, condition = true, inner
+		default:
+			target.When = expr.All(target.When, whenOf(condition))
 		}
-		when := whenOf(condition)
-		if target.When != "" {
-			when = target.When + " and " + when
-		}
-		target.When = when
 	}
 	return target
 }

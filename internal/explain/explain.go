@@ -64,7 +64,7 @@ func resourcesOf(p *policy.Policy, known scope.Table) []scope.GroupResource {
 	for gr := range known {
 		all[gr.Parent()] = true
 	}
-	for role := range p.Declared() {
+	for _, role := range p.Roles {
 		for _, g := range role.Grants {
 			if g.URL == "" {
 				all[g.GroupResource().Parent()] = true
@@ -104,7 +104,7 @@ func (q Query) Select(p *policy.Policy) *policy.Policy {
 	}
 	part := *p
 	part.Roles = nil
-	for role := range p.Declared() {
+	for _, role := range p.Roles {
 		r := *role
 		r.Bindings = nil
 		r.Grants = slices.DeleteFunc(slices.Clone(r.Grants), func(g policy.Grant) bool { return !q.Matches(g.Permission) })
@@ -143,7 +143,7 @@ type Source struct {
 // Grants describes a policy's grants and bindings, role by role.
 func Grants(p *policy.Policy, in *install.Installation) []Grant {
 	var all []Grant
-	for role := range p.Declared() {
+	for _, role := range p.Roles {
 		next := 0 // Rows keep the grants' order, with one verb for each.
 		for _, row := range role.Rows(func(policy.Permission) bool { return true }) {
 			g := describe(in, role, row.Target, row.Sources)

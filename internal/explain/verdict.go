@@ -10,6 +10,7 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/access"
 	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/load"
 	"github.com/rbacgen/rbacgen/internal/policy"
@@ -212,6 +213,7 @@ func (j judge) obstacle(role *policy.Role, t policy.Target, d Denial) advice {
 	if on, err := j.in.On(when); err != nil {
 		return advice{cause: ConditionOff, problem: "the marker exists, but its condition fails: " + err.Error(), fix: "pass the release's values with -f and --set"}
 	} else if !on {
+		when = expr.All(slices.DeleteFunc(expr.Terms(when), func(term string) bool { on, _ := j.in.On(term); return on })...)
 		return advice{cause: ConditionOff, problem: "the marker exists, but its condition " + when + " is off", fix: "turn it on in the values, or keep the code from making the request"}
 	}
 	if !reaches(created(j.in, role, namespaces), d) {

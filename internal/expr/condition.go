@@ -1,9 +1,9 @@
 package expr
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +46,15 @@ func lookup(root string, keys []string) string {
 
 // CheckCondition reports what is wrong with the value of a when key.
 func CheckCondition(when string) error {
+	for term := range strings.SplitSeq(when, and) {
+		if err := checkTerm(term); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkTerm(when string) error {
 	subject, _ := split(when)
 	switch {
 	case IsTemplate(subject):
@@ -53,12 +62,33 @@ func CheckCondition(when string) error {
 	case subject == "true" || subject == "false":
 		return fmt.Errorf("when=%s would name a value called %s; give a values path, or remove it", when, subject)
 	case strings.ContainsAny(subject, " &|=("):
-		return fmt.Errorf("%q is not a values path; put an expression in braces, as in {{ and .Values.a .Values.b }}", when)
+		return fmt.Errorf("%q is not a values path; put an expression in braces, as in {{ or .Values.a .Values.b }}", when)
 	}
 	return CheckPath(subject)
 }
 
-// Condition returns the operand that a checked condition tests, and whether the test is inverted.
+// and joins the terms of a condition.
+const and = "&&"
+
+// Terms returns the parts of a checked condition, all of which must hold. The empty condition has none.
+func Terms(when string) []string {
+	var terms []string
+	for term := range strings.SplitSeq(when, and) {
+		if term = strings.TrimSpace(term); term != "" && !slices.Contains(terms, term) {
+			terms = append(terms, term)
+		}
+	}
+	return terms
+}
+
+// All returns the condition that holds when all of the checked ones do, in one spelling for any order.
+func All(conditions ...string) string {
+	terms := Terms(strings.Join(conditions, and))
+	slices.Sort(terms)
+	return strings.Join(terms, " "+and+" ")
+}
+
+// Condition returns the operand that one term tests, and whether the test is inverted.
 func Condition(when string) (operand string, negated bool) {
 	subject, negated := split(when)
 	if IsTemplate(subject) {
@@ -69,30 +99,18 @@ func Condition(when string) (operand string, negated bool) {
 
 // ConditionPaths returns the values that a checked condition reads.
 func ConditionPaths(when string) []string {
-	subject, _ := split(when)
-	if IsTemplate(subject) {
-		return Paths(subject)
+	var paths []string
+	for _, term := range Terms(when) {
+		if subject, _ := split(term); IsTemplate(subject) {
+			paths = append(paths, Paths(subject)...)
+		} else {
+			paths = append(paths, subject)
+		}
 	}
-	return []string{subject}
+	return paths
 }
 
 func split(when string) (subject string, negated bool) {
 	subject, negated = strings.CutPrefix(strings.TrimSpace(when), "!")
 	return strings.TrimSpace(subject), negated
-}
-
-// Both returns a condition that holds when two checked ones do. Either may be "".
-func Both(a, b string) string {
-	if a == "" || b == "" || a == b {
-		return cmp.Or(a, b)
-	}
-	test := func(when string) string {
-		operand, negated := Condition(when)
-		comparison := "ne"
-		if negated {
-			comparison = "eq"
-		}
-		return fmt.Sprintf(`(%s (%s | default "false" | toString | trim | default "false") "false")`, comparison, operand)
-	}
-	return "{{ and " + test(a) + " " + test(b) + " }}"
 }

@@ -55,11 +55,15 @@ func (e *Evaluator) Value(text string) (values.Value, error) {
 	return e.evaluate(text, Operand(text))
 }
 
-// On evaluates a checked condition.
+// On evaluates a checked condition. The empty one holds.
 func (e *Evaluator) On(when string) (bool, error) {
-	operand, negated := Condition(when)
-	value, err := e.evaluate(when, operand)
-	return value.On() != negated, err
+	for _, term := range Terms(when) {
+		operand, negated := Condition(term)
+		if value, err := e.evaluate(term, operand); err != nil || value.On() == negated {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // Render runs a whole template of the chart's.

@@ -43,12 +43,7 @@ func New(p *policy.Policy, options Options) (*Installation, error) {
 }
 
 // On reports whether a condition holds. The empty one always does.
-func (in *Installation) On(when string) (bool, error) {
-	if when == "" {
-		return true, nil
-	}
-	return in.evaluator.On(when)
-}
+func (in *Installation) On(when string) (bool, error) { return in.evaluator.On(when) }
 
 // Namespaces returns where a target's grants go, with "" for the whole cluster.
 // There are none if its condition is off.

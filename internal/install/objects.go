@@ -158,9 +158,13 @@ func (b roleBuilder) ownObjects() []Object {
 func (b roleBuilder) bindings() []Object {
 	var objects []Object
 	for _, ref := range b.role.Refs() {
-		var namespaces []string
+		var (
+			namespaces []string
+			on         bool
+		)
 		for _, binding := range b.role.Bindings {
 			if binding.Ref == ref {
+				on, _ = b.On(binding.When) // Finding its namespaces reports an error.
 				namespaces = append(namespaces, b.created(binding.Target, binding.Sources)...)
 			}
 		}
@@ -168,7 +172,7 @@ func (b roleBuilder) bindings() []Object {
 		qualified := policy.QualifiedName(b.role.Name + suffix)
 		if ref == (policy.Ref{}) {
 			ref = policy.Ref{Kind: "ClusterRole", Name: b.name(qualified, suffix, "")}
-			if b.CreateClusterScoped {
+			if b.CreateClusterScoped && on {
 				extension := b.object(ref.Kind, ref.Name, "")
 				extension.Aggregates = map[string]string{policy.ExtendsLabel: b.evaluate(policy.ExtendsValue(b.role.Name))}
 				objects = append(objects, extension)

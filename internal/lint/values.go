@@ -55,7 +55,11 @@ func (l *linter) references() references {
 	for key, namespace := range c.Namespaces {
 		r.add(c.Position("namespaces", key), "", namespace)
 	}
+	for key, name := range c.ResourceNames {
+		r.add(c.Position("resourceNames", key), "", name)
+	}
 	for name, role := range c.Roles {
+		r.add(c.Position("roles", name, "when"), role.When)
 		for i, s := range role.Subjects {
 			r.add(c.Position("roles", name, "subjects", config.Index(i)), "", s.ServiceAccount, s.Namespace, s.Group, s.User)
 		}

@@ -28,7 +28,7 @@ func (b *builder) finish() {
 		if len(c.AggregateTo) > 0 {
 			b.aggregate(role, c.AggregateTo)
 		}
-		role.require(strings.TrimSpace(c.When))
+		role.require(c.When)
 		b.checkUse(role, c)
 		role.normalize()
 		b.policy.Roles = append(b.policy.Roles, role)
@@ -113,7 +113,7 @@ func (b *builder) addEventsInDefault(role *Role) {
 		for _, g := range b.recorders[role] {
 			source := g.Sources[0]
 			source.Placement = "events about cluster-scoped objects go to default"
-			target := Target{Scope: markers.Namespaced, Namespace: "default", When: expr.Both(g.When, when), UnlessClusterWide: true}
+			target := Target{Scope: markers.Namespaced, Namespace: "default", When: expr.All(g.When, when), UnlessClusterWide: true}
 			role.Grants = append(role.Grants, Grant{target, g.Permission, []Source{source}})
 		}
 	}
@@ -150,11 +150,14 @@ func (b *builder) aggregate(role *Role, to []config.BuiltinRole) {
 
 // require adds a condition to all that the role grants.
 func (r *Role) require(when string) {
+	if when == "" {
+		return
+	}
 	for i := range r.Grants {
-		r.Grants[i].When = expr.Both(when, r.Grants[i].When)
+		r.Grants[i].When = expr.All(when, r.Grants[i].When)
 	}
 	for i := range r.Bindings {
-		r.Bindings[i].When = expr.Both(when, r.Bindings[i].When)
+		r.Bindings[i].When = expr.All(when, r.Bindings[i].When)
 	}
 }
 

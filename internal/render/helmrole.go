@@ -33,13 +33,15 @@ type roleView struct {
 	Blocks              []blockView
 	Refs                []refView
 	Subjects            string
-	// Extends is the extension's selector, if there is one.
-	Extends string
+	// Extends is the extension's selector, if there is one, and Extended the variable for where it is bound.
+	Extends, Extended string
 }
 
 type placeView struct {
-	target                          policy.Target
-	Variable, Condition, Namespaces string
+	target               policy.Target
+	Variable, Namespaces string
+	// Conditions must all hold.
+	Conditions []string
 }
 
 type blockView struct{ Variable, Rules string }
@@ -92,6 +94,9 @@ func (v *roleView) addRef(role *policy.Role, ref policy.Ref) {
 		if binding.Ref == ref {
 			view.Variables = append(view.Variables, v.variable(binding.Target))
 		}
+	}
+	if ref == (policy.Ref{}) {
+		v.Extended = view.Variables[0]
 	}
 	v.Refs = append(v.Refs, view)
 }
@@ -156,21 +161,16 @@ func (v *roleView) variable(t policy.Target) string {
 	default:
 		place.Variable, place.Namespaces = "$in"+camel(t.Namespace), "list "+strconv.Quote(t.Namespace)
 	}
-	if t.When != "" {
-		operand, negated := expr.Condition(t.When)
-		word := "If"
-		if place.Condition = fmt.Sprintf(`include "%s.on" %s`, v.Prefix, operand); negated {
-			word, place.Condition = "Unless", "not ("+place.Condition+")"
+	for _, term := range expr.Terms(t.When) {
+		operand, negated := expr.Condition(term)
+		word, condition := "If", fmt.Sprintf(`include "%s.on" %s`, v.Prefix, operand)
+		if negated {
+			word, condition = "Unless", "not ("+condition+")"
 		}
-		place.Variable += word + camel(t.When)
+		place.Variable, place.Conditions = place.Variable+word+camel(term), append(place.Conditions, condition)
 	}
 	if t.UnlessClusterWide {
-		place.Variable += "UnlessWide"
-		if place.Condition == "" {
-			place.Condition = "not $rbac.clusterWide"
-		} else {
-			place.Condition = "and (not $rbac.clusterWide) (" + place.Condition + ")"
-		}
+		place.Variable, place.Conditions = place.Variable+"UnlessWide", slices.Insert(place.Conditions, 0, "not $rbac.clusterWide")
 	}
 	for base, n := place.Variable, 2; slices.ContainsFunc(v.Places, func(p placeView) bool { return p.Variable == place.Variable }); n++ {
 		place.Variable = base + strconv.Itoa(n)

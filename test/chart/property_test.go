@@ -81,7 +81,7 @@ serviceAccount: "{{ .Release.Name }}-sa"
 clusterWide: %t
 tenantRole: true
 roles:
-  manager: {extensible: %t, annotations: {a: b}}
+  manager: {when: "!gone && !on.b-c", extensible: %t, annotations: {a: b}}
   sys:other: {subjects: %s, when: "!on.b-c"}
   viewer: {aggregateTo: view, rules: [{groups: "", resources: [pods, events], verbs: get}]}
 `, rapid.Bool().Draw(rt, "wide"), rapid.Bool().Draw(rt, "extensible"), proptest.One(rt, "subjects", "[]", "[{sameAs: manager}, {group: g}]")))
