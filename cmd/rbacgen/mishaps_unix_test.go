@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/rbacgen/rbacgen/internal/load"
 )
 
 // A twoWayProject can generate either of two sets of files, old and new.
@@ -102,7 +104,11 @@ func TestAReadOnlyFolderChangesNothing(t *testing.T) {
 	if os.Geteuid() == 0 {
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 		for _, path := range []string{command.Path, filepath.Join(p.dir, "chart", "templates", "rbac")} {
-			for ; path != filepath.Clean(os.TempDir()) && path != "/"; path = filepath.Dir(path) {
+			top := filepath.Clean(os.TempDir())
+			if !load.Within(top, path) {
+				t.Skip("another user can't be let into", path)
+			}
+			for ; path != top; path = filepath.Dir(path) {
 				if err := os.Chmod(path, 0o777); err != nil {
 					t.Fatal(err)
 				}
