@@ -43,7 +43,7 @@ other file, and prints what is left to do.`,
 		}
 		p := proposal.Project
 		if _, err := os.Stat(p.ConfigPath); err == nil && !*force {
-			return diag.List{{Position: diag.Position{File: p.Rel(p.ConfigPath)}, Severity: diag.Error, Message: "the project has a config already; edit it, or pass --force to replace it"}}
+			return diag.Errorf(diag.Position{File: p.Rel(p.ConfigPath)}, "the project has a config already; edit it, or pass --force to replace it")
 		}
 		if err := (output.Plan{Files: []output.File{{Path: p.ConfigPath, Data: proposal.Config}}}).Write(p.Dir, *force); err != nil {
 			return err

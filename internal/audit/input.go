@@ -8,6 +8,7 @@ import (
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
+	"github.com/rbacgen/rbacgen/internal/expr"
 	"github.com/rbacgen/rbacgen/internal/load"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/project"
@@ -177,7 +178,7 @@ func (in *Input) Account() string {
 			name = cmp.Or(role.Subjects[i].Name, name)
 		}
 	}
-	if strings.Contains(name, "{{") {
+	if expr.IsTemplate(name) {
 		return ""
 	}
 	return name

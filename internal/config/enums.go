@@ -27,11 +27,14 @@ const (
 // BuiltinRole is one of the ClusterRoles that Kubernetes aggregates for users.
 type BuiltinRole string
 
+// BuiltinRoles are the names that a [BuiltinRole] can have.
+var BuiltinRoles = []string{"view", "edit", "admin"}
+
 // enums lists the values of each string type that has a fixed set. Case is ignored.
 var enums = map[reflect.Type][]string{
 	reflect.TypeFor[ResourceScope](): {string(ClusterScoped), string(NamespaceScoped)},
 	reflect.TypeFor[Access]():        {string(View), string(Edit)},
-	reflect.TypeFor[BuiltinRole]():   {"view", "edit", "admin"},
+	reflect.TypeFor[BuiltinRole]():   BuiltinRoles,
 	reflect.TypeFor[markers.Scope](): {string(markers.Cluster), string(markers.Namespaced), string(markers.Watched)},
 }
 

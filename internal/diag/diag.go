@@ -74,6 +74,13 @@ func (l *List) Errorf(pos Position, format string, args ...any) {
 	*l = append(*l, Finding{Position: pos, Severity: Error, Message: fmt.Sprintf(format, args...)})
 }
 
+// Errorf returns a [List] of one error.
+func Errorf(pos Position, format string, args ...any) error {
+	var l List
+	l.Errorf(pos, format, args...)
+	return l
+}
+
 // Warnf adds a warning from the named check.
 func (l *List) Warnf(pos Position, check, format string, args ...any) {
 	*l = append(*l, Finding{Position: pos, Severity: Warning, Check: check, Message: fmt.Sprintf(format, args...)})

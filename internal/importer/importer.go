@@ -132,7 +132,7 @@ func group(set access.Set) []Role {
 }
 
 func isBuiltin(h access.Holder) bool {
-	return h.Kind == access.Aggregate && slices.Contains([]string{"view", "edit", "admin"}, h.Name)
+	return h.Kind == access.Aggregate && slices.Contains(config.BuiltinRoles, h.Name)
 }
 
 // chooseDefault puts the default role first: that of the ServiceAccount that was

@@ -3,7 +3,6 @@ package manifest
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,24 +99,30 @@ func (r *reader) folder(path string) {
 		r.findings.Errorf(r.position(path), "can't read the folder: %v", err)
 	}
 	for _, entry := range entries {
-		switch entry.Name() {
-		case "Chart.yaml":
+		switch {
+		case entry.Name() == "Chart.yaml":
 			r.findings.Errorf(r.position(path), "this is a chart; render it, and pass - to read the result: `helm template %s | rbacgen ... -`", r.position(path).File)
 			return
-		case "kustomization.yaml", "kustomization.yml", "Kustomization":
+		case IsKustomization(entry.Name()):
 			r.kustomization(filepath.Join(path, entry.Name()))
 			return
 		}
 	}
 	for _, entry := range entries {
-		if child := filepath.Join(path, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && (isManifest(entry) || isDir(child)) {
+		if child := filepath.Join(path, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && (IsManifest(entry.Name()) || isDir(child)) {
 			r.read(child)
 		}
 	}
 }
 
-func isManifest(entry fs.DirEntry) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(entry.Name())))
+// IsManifest reports whether a file's name is that of YAML or JSON.
+func IsManifest(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// IsKustomization reports whether kustomize takes a file of that name for a folder's kustomization.
+func IsKustomization(name string) bool {
+	return slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, name)
 }
 
 // edits are the keys of a kustomization that can change what its roles grant.

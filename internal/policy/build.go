@@ -181,7 +181,7 @@ func (b *builder) binding(bind markers.Bind, pos diag.Position) Binding {
 		target.Scope, placement = markers.Cluster, "all its rules are cluster-scoped"
 	default:
 		target.Scope, placement = markers.Watched, "a binding with no scope follows the installation"
-		if !slices.Contains([]string{"view", "edit", "admin"}, ref.Name) {
+		if !slices.Contains(config.BuiltinRoles, ref.Name) {
 			b.findings.Warnf(pos, diag.UnknownScope,
 				"%s is bound in the watched namespaces, where its cluster-scoped rules grant nothing; say scope=Watched or scope=Cluster", ref.Name)
 		}

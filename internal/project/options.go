@@ -109,7 +109,7 @@ func (p *Project) readConfig() error {
 	p.Root = cmp.Or(p.Root, p.Dir)
 	p.applyFlags()
 	if err := load.CheckPlatform(p.Config.Platform); err != nil {
-		return diag.List{{Position: p.Config.Position("platform"), Severity: diag.Error, Message: err.Error()}}
+		return diag.Errorf(p.Config.Position("platform"), "%v", err)
 	}
 	return nil
 }

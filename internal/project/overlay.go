@@ -13,6 +13,7 @@ import (
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/install"
 	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/manifest"
 	"github.com/rbacgen/rbacgen/internal/render"
 	"github.com/rbacgen/rbacgen/internal/yamlfile"
 )
@@ -85,7 +86,7 @@ func findKustomizations(root string) kustomizations {
 		if err != nil || entry.IsDir() && path != root && (entry.Name()[0] == '.' || entry.Name() == "vendor" || entry.Name() == "testdata") {
 			return fs.SkipDir
 		}
-		if slices.Contains([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, entry.Name()) {
+		if manifest.IsKustomization(entry.Name()) {
 			k := kustomization{path: path}
 			if data, err := os.ReadFile(path); err == nil && yaml.Unmarshal(data, &k) == nil {
 				all[filepath.Dir(path)] = k

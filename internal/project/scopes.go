@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/rbacgen/rbacgen/internal/config"
 	"github.com/rbacgen/rbacgen/internal/diag"
 	"github.com/rbacgen/rbacgen/internal/load"
+	"github.com/rbacgen/rbacgen/internal/manifest"
 	"github.com/rbacgen/rbacgen/internal/parallel"
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/scope"
@@ -180,8 +180,7 @@ func (p *Project) crdFiles(findings *diag.List) []string {
 		resolved, err := filepath.EvalSymlinks(root)
 		if err == nil {
 			err = filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
-				isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
-				if err == nil && !entry.IsDir() && (isManifest || path == resolved) && !slices.Contains(paths, path) {
+				if err == nil && !entry.IsDir() && (manifest.IsManifest(path) || path == resolved) && !slices.Contains(paths, path) {
 					paths = append(paths, path)
 				}
 				return err

@@ -31,7 +31,7 @@ func Read(path, name string) ([]byte, error) {
 		err = pathError.Err
 	}
 	if err != nil {
-		return nil, fault(diag.Position{File: name}, "can't read the file: "+err.Error())
+		return nil, diag.Errorf(diag.Position{File: name}, "can't read the file: %v", err)
 	}
 	return data, nil
 }
@@ -68,7 +68,7 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 			return nil, Explain(name, data, err)
 		}
 		if alias := overgrown(&document, false, &growth); alias != nil {
-			return nil, fault(Position(name, alias), fmt.Sprintf("aliases expand to more than %d nodes; use fewer, and none inside its own anchor", maxAliasGrowth))
+			return nil, diag.Errorf(Position(name, alias), "aliases expand to more than %d nodes; use fewer, and none inside its own anchor", maxAliasGrowth)
 		}
 		if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
 			documents = append(documents, document.Content[0])
@@ -136,7 +136,7 @@ func Explain(name string, data []byte, err error) error {
 			break
 		}
 	}
-	return fault(pos, "not valid YAML: "+message+"; "+fix)
+	return diag.Errorf(pos, "not valid YAML: %s; %s", message, fix)
 }
 
 // likelyFix knows the usual slips in a line that doesn't parse. It returns "" for others.
@@ -152,8 +152,4 @@ func likelyFix(line string) string {
 		return "put a template in quotes"
 	}
 	return ""
-}
-
-func fault(pos diag.Position, message string) error {
-	return diag.List{{Position: pos, Severity: diag.Error, Message: message}}
 }
