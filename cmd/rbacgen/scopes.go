@@ -80,7 +80,7 @@ func lookUpScopes(command *cobra.Command, p *project.Project, from string) (know
 		return p.ImportedResources(command.Context())
 	case "-":
 		from = "stdin"
-		data, err = io.ReadAll(io.LimitReader(command.InOrStdin(), yamlfile.MaxSize))
+		data, err = yamlfile.ReadStdin(command.InOrStdin(), "pass only the output of kubectl api-resources")
 	default:
 		data, err = yamlfile.Read(load.Abs(p.Dir, from), from)
 	}

@@ -18,12 +18,9 @@ const Stdin = "stdin"
 
 // ReadStdin reads a stream of manifests.
 func ReadStdin(stdin io.Reader) (*Set, error) {
-	data, err := io.ReadAll(io.LimitReader(stdin, yamlfile.MaxSize+1))
+	data, err := yamlfile.ReadStdin(stdin, "pass only the roles and bindings")
 	if err != nil {
-		return nil, fmt.Errorf("can't read standard input: %w", err)
-	}
-	if len(data) > yamlfile.MaxSize {
-		return nil, fmt.Errorf("standard input is over the limit of %d MiB; pass only the roles and bindings", yamlfile.MaxSize>>20)
+		return nil, err
 	}
 	var set Set
 	if err := set.Add(Stdin, data); err != nil {

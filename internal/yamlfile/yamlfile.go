@@ -36,6 +36,18 @@ func Read(path, name string) ([]byte, error) {
 	return data, nil
 }
 
+// ReadStdin returns all of standard input. If that is too much, the error ends with fix.
+func ReadStdin(stdin io.Reader, fix string) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stdin, MaxSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("can't read standard input: %w", err)
+	}
+	if len(data) > MaxSize {
+		return nil, fmt.Errorf("standard input is over the limit of %d MiB; %s", MaxSize>>20, fix)
+	}
+	return data, nil
+}
+
 func read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
