@@ -3,6 +3,7 @@ package explain
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/rbacgen/rbacgen/internal/policy"
 	"github.com/rbacgen/rbacgen/internal/scope"
@@ -27,17 +28,20 @@ type Denial struct {
 type shape struct {
 	// cue is in every match, and is faster to look for.
 	cue     string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	read    func(groups []string) []Denial
 }
 
 // pattern expands QUOTED, which allows for the doubled quotes of CSV, and
 // OBJECT, which starts every error about a resource and gives it and any name.
-func pattern(text string) *regexp.Regexp {
-	return regexp.MustCompile(strings.NewReplacer(
-		"QUOTED", `"+([^"]+)"+`,
-		"OBJECT", `([a-z][\w.-]*)(?: "+([^" ]+)"+)? is forbidden: `,
-	).Replace(text))
+// It compiles on first use, which keeps that out of every other command's start-up.
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(strings.NewReplacer(
+			"QUOTED", `"+([^"]+)"+`,
+			"OBJECT", `([a-z][\w.-]*)(?: "+([^" ]+)"+)? is forbidden: `,
+		).Replace(text))
+	})
 }
 
 // shapes are tried in order, and each takes its matches out of the text.
@@ -60,7 +64,7 @@ func findMessages(text string) [][]Denial {
 			continue
 		}
 		var rest strings.Builder
-		for _, groups := range s.pattern.FindAllStringSubmatch(text, -1) {
+		for _, groups := range s.pattern().FindAllStringSubmatch(text, -1) {
 			if denials := s.read(groups[1:]); len(denials) > 0 {
 				before, after, _ := strings.Cut(text, groups[0])
 				rest.WriteString(before)
